@@ -1,0 +1,33 @@
+"""Every error that Holdover raises on purpose. Each message names the cause and is fit to show a person."""
+
+
+class HoldoverError(Exception):
+    """The root of the tree."""
+
+
+class InputError(HoldoverError, ValueError):
+    """An argument or a file cannot be used. Nothing was changed."""
+
+
+class NotFoundError(HoldoverError, LookupError):
+    """No such memory, review, session or project."""
+
+
+class SettingsError(HoldoverError):
+    """A setting is unknown or has a bad value."""
+
+
+class ExcludedError(HoldoverError):
+    """The settings exclude this project, or this session is paused."""
+
+
+class StoreError(HoldoverError):
+    """The store is locked, damaged, full, read-only or from a newer version."""
+
+
+class StoreKeyError(StoreError):
+    """The key is missing, or does not open the store."""
+
+
+class ModelError(HoldoverError):
+    """The embedding model cannot be fetched or loaded."""

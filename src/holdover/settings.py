@@ -1,0 +1,184 @@
+"""Every default, and how the settings file, the environment and the caller override it, in that order."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from holdover.errors import SettingsError
+from holdover.files import replace_file
+
+
+class Settings(NamedTuple):
+    """docs/settings.md describes each."""
+
+    user: str = "default"
+    key_command: str = ""
+    exclude: tuple[str, ...] = ()
+    history: bool = True
+    notices: bool = True
+    log_level: str = "info"
+    lock_seconds: float = 30.0
+
+    capture: bool = True
+    capture_unattended: bool = False
+    capture_threshold: float = 0.5
+    confidence: float = 0.8
+    candidates: int = 20
+    temporary_days: int = 30
+    max_turn_characters: int = 50_000
+    max_memory_characters: int = 8_000
+
+    embedding: bool = True
+    model_idle_minutes: float = 30.0
+    brief_items: int = 15
+    context_items: int = 5
+    relevance_floor: float = 0.32
+    inject_tokens: int = 3_000
+    inject_characters: int = 10_000
+    half_life_days: float = 30.0
+    warm_days: int = 30
+
+
+_RANGES: dict[str, tuple[float, float]] = {
+    "lock_seconds": (0, 3_600),
+    "capture_threshold": (0, 1),
+    "confidence": (0.01, 0.99),
+    "candidates": (1, 200),
+    "temporary_days": (1, 36_500),
+    "max_turn_characters": (1_000, 1_000_000),
+    "max_memory_characters": (100, 50_000),
+    "model_idle_minutes": (0.001, 100_000),
+    "brief_items": (0, 200),
+    "context_items": (0, 50),
+    "relevance_floor": (0, 2),
+    "inject_tokens": (200, 10_000),
+    "inject_characters": (1_000, 10_000),  # past this Claude Code shows the model only a preview
+    "half_life_days": (0.1, 36_500),
+    "warm_days": (1, 36_500),
+}
+_LOG_LEVELS = ("debug", "info", "warning", "error")
+_SWITCHES = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
+
+
+def store_folder(given: str | os.PathLike[str] | None = None) -> Path:
+    place = os.fspath(given or os.environ.get("HOLDOVER_HOME") or "~/.holdover")
+    if "://" in place:
+        raise SettingsError(
+            f"The store must be a folder. This version cannot open {place.partition('://')[0]}:// URLs."
+        )
+    return Path(place).expanduser().absolute()
+
+
+def config_folder() -> Path:
+    usual = Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config") / "holdover"
+    return Path(os.environ.get("HOLDOVER_CONFIG_DIR") or usual).expanduser().absolute()
+
+
+def settings_file() -> Path:
+    return config_folder() / "config.toml"
+
+
+def variable_for(name: str) -> str:
+    return f"HOLDOVER_{name.upper()}"
+
+
+def load_settings(overrides: Mapping[str, object] | None = None) -> Settings:
+    return Settings(**{name: _checked(name, *given) for name, given in given_settings(overrides).items()})
+
+
+def given_settings(overrides: Mapping[str, object] | None = None) -> dict[str, tuple[object, str]]:
+    """Each setting that is not left at its default, with its value and where that came from."""
+    given: dict[str, tuple[object, str]] = {name: (value, str(settings_file())) for name, value in _read_file().items()}
+    for name in Settings._fields:
+        if value := os.environ.get(variable_for(name)):
+            given[name] = (value, variable_for(name))
+    return given | {name: (value, "the arguments") for name, value in (overrides or {}).items()}
+
+
+def save_setting(name: str, text: str | None) -> None:
+    """Set one value in the file, or with `None` remove it. Comments and other values stay as they are."""
+    import tomlkit
+
+    _read_file()  # names the place if the file is not valid TOML
+    document = tomlkit.parse(_file_text())
+    if text is not None:
+        document[name] = _checked(name, text, "the arguments")
+    elif name in document:
+        del document[name]
+    else:
+        require_known(name, "the arguments")
+    replace_file(settings_file(), tomlkit.dumps(document).encode())
+
+
+def _file_text() -> str:
+    try:
+        return settings_file().read_text(encoding="utf-8-sig")
+    except FileNotFoundError:
+        return ""
+    except UnicodeDecodeError as error:
+        raise SettingsError(f"{settings_file()} is not UTF-8 text. Save it as UTF-8.") from error
+    except OSError as error:
+        raise SettingsError(f"Cannot read {settings_file()}: {error.strerror}.") from error
+
+
+def _read_file() -> dict[str, Any]:
+    if not (text := _file_text()):
+        return {}
+    import tomllib
+
+    try:
+        return {name.lower().replace("-", "_"): value for name, value in tomllib.loads(text).items()}
+    except tomllib.TOMLDecodeError as error:
+        raise SettingsError(f"{settings_file()} is not valid TOML: {error}.") from error
+
+
+def require_known(name: str, source: str) -> None:
+    if name not in Settings._fields:
+        import difflib
+
+        close = difflib.get_close_matches(name, Settings._fields, n=1)
+        hint = f"Did you mean {close[0]!r}?" if close else "docs/settings.md lists them."
+        raise SettingsError(f"Unknown setting {name!r} in {source}. {hint}")
+
+
+def _checked(name: str, value: object, source: str) -> Any:
+    require_known(name, source)
+    try:
+        return _convert(name, value)
+    except ValueError as error:
+        raise SettingsError(f"{name} must be {error}, not {value!r} (from {source}).") from None
+
+
+def _convert(name: str, value: object) -> object:
+    """The value as its setting's type, or a ValueError that says what was expected."""
+    kind = type(Settings._field_defaults[name])
+    if kind is bool:
+        if (switch := _SWITCHES.get(str(value).strip().lower())) is None:
+            raise ValueError("true or false")
+        return switch
+    if kind is tuple:
+        items = value.split(",") if isinstance(value, str) else value
+        if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
+            raise ValueError("a list of strings")
+        return tuple(item.strip() for item in items if item.strip())
+    if kind is not str:
+        return _number(value, kind, *_RANGES[name])
+    if not isinstance(value, str):
+        raise ValueError("a string")
+    if name != "log_level":
+        return value
+    if value.lower() not in _LOG_LEVELS:
+        raise ValueError(f"one of {', '.join(_LOG_LEVELS)}")
+    return value.lower()
+
+
+def _number(value: object, kind: type, low: float, high: float) -> object:
+    expected = f"{'a whole number' if kind is int else 'a number'} from {low} to {high}"
+    try:
+        number = kind(str(value))
+    except ValueError:
+        raise ValueError(expected) from None
+    if not low <= number <= high:
+        raise ValueError(expected)
+    return number

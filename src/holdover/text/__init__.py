@@ -1,0 +1,1 @@
+"""Plain text handling: redaction, search terms, sentences and dates."""
