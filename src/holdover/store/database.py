@@ -1,0 +1,71 @@
+"""What the store needs of a database driver, and the base of its tables."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
+from datetime import UTC, datetime
+from typing import Any, Protocol
+
+Clock = Callable[[], datetime]
+
+
+class Database(Protocol):
+    def rows(self, sql: str, values: Mapping[str, Any] | None = None) -> list[Any]: ...
+    def has_table(self, name: str) -> bool: ...
+    def transaction(self, *, bookkeeping: bool = False) -> AbstractContextManager[None]: ...
+
+
+class Table:
+    """Every statement runs as one user, whom it names as `:user`."""
+
+    def __init__(self, database: Database, user: str, clock: Clock) -> None:
+        self._database, self._user, self._clock = database, user, clock
+
+    def _rows(self, sql: str, /, **values: Any) -> list[Any]:
+        return self._database.rows(sql, values | {"user": self._user})
+
+    def _value(self, sql: str, /, **values: Any) -> Any:
+        rows = self._rows(sql, **values)
+        return rows[0][0] if rows else None
+
+    def _insert(self, table: str, values: Mapping[str, Any], tail: str = "") -> list[Any]:
+        columns, marks = ", ".join(values), ", ".join(f":{name}" for name in values)
+        return self._rows(f"INSERT INTO {table} (user_id, {columns}) VALUES (:user, {marks}) {tail}", **to_row(values))
+
+    def _update(self, table: str, key_column: str, key: str, values: Mapping[str, Any]) -> None:
+        changes = ", ".join(f"{name} = :{name}" for name in values)
+        self._rows(
+            f"UPDATE {table} SET {changes} WHERE user_id = :user AND {key_column} = :_key", _key=key, **to_row(values)
+        )
+
+    def _advance(self, counter: str) -> int:
+        upsert = "ON CONFLICT (user_id, name) DO UPDATE SET value = counters.value + 1 RETURNING value"
+        return int(self._insert("counters", {"name": counter, "value": 1}, upsert)[0][0])
+
+    def _now(self) -> float:
+        return self._clock().timestamp()
+
+
+def listed(items: Iterable[object]) -> tuple[str, dict[str, Any]]:
+    """The marks and values for `IN (...)`."""
+    values = {f"item{number}": item for number, item in enumerate(items)}
+    return ", ".join(f":{name}" for name in values) or "NULL", values
+
+
+def to_time(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
+
+
+def to_row(values: Mapping[str, Any]) -> dict[str, Any]:
+    """A record's fields as its columns hold them."""
+    row = dict(values)
+    for name, value in values.items():
+        if name == "project":
+            row[name] = value or ""
+        elif isinstance(value, list | dict):
+            row[name] = json.dumps(value, ensure_ascii=False)
+        elif isinstance(value, datetime):
+            row[name] = value.timestamp()
+        elif isinstance(value, bool):
+            row[name] = int(value)
+    return row

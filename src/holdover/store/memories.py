@@ -1,0 +1,125 @@
+"""The memories table."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from holdover.errors import InputError, NotFoundError
+from holdover.memory import Memory, MemoryType, Status
+from holdover.store.database import listed, to_time
+from holdover.store.searchable import Encoded, SearchableTable
+
+_LEAST_ID_PREFIX = 4
+_COLUMNS = [name for name in Memory._fields if name not in ("replaces", "summarises")]
+_TIMES = [name for name in _COLUMNS if name.endswith("_at")]
+_LINKED = (
+    "(SELECT string_agg(other.id, ' ') FROM memories other WHERE other.user_id = :user AND other.{} = memories.id)"
+)
+_SELECT = (
+    f"SELECT {', '.join(_COLUMNS)}, {_LINKED.format('replaced_by')}, {_LINKED.format('summarised_by')} "
+    "FROM memories WHERE user_id = :user"
+)
+
+
+class Memories(SearchableTable):
+    _name, _key, _index_columns = "memories", "id", "status, '', 0"
+
+    def add(self, memory: Memory, encoded: Encoded) -> None:
+        values = {name: getattr(memory, name) for name in _COLUMNS}
+        self._insert("memories", self._changed(values | encoded._asdict()))
+
+    def update(self, memory_id: str, encoded: Encoded | None = None, **changes: Any) -> Memory:
+        values = {"updated_at": self._clock()} | changes | (encoded._asdict() if encoded else {})
+        self._update("memories", "id", memory_id, self._changed(values))
+        return self.get(memory_id)
+
+    def get(self, memory_id: str) -> Memory:
+        """By its id, or by the start of it."""
+        prefix = str(memory_id).strip().lower()
+        found = []
+        if len(prefix) >= _LEAST_ID_PREFIX and prefix.isascii() and prefix.isalnum():
+            found = self._select("AND id >= :low AND id < :high ORDER BY id LIMIT 2", low=prefix, high=f"{prefix}z")
+        if not found:
+            raise NotFoundError(f"No memory has the id {prefix[:40]!r}.")
+        if len(found) > 1:
+            raise InputError(f"{prefix!r} starts both {found[0].id} and {found[1].id}. Give more of the id.")
+        return found[0]
+
+    def by_ids(self, ids: Sequence[str]) -> list[Memory]:
+        """In the order asked for, less any that have been erased."""
+        marks, values = listed(ids)
+        found = {memory.id: memory for memory in self._select(f"AND id IN ({marks})", **values)}
+        return [found[memory_id] for memory_id in ids if memory_id in found]
+
+    def listing(
+        self, projects: Iterable[str] | None, status: Status | None, type: MemoryType | None, limit: int | None
+    ) -> list[Memory]:
+        """Newest first. `None` does not filter."""
+        marks, values = listed(projects or ())
+        filters = [(projects, f"project IN ({marks})"), (status, "status = :status"), (type, "type = :type")]
+        where = "".join(f" AND {clause}" for given, clause in filters if given is not None)
+        cut = "" if limit is None else "LIMIT :limit"
+        return self._select(
+            f"{where} ORDER BY said_at DESC, change DESC {cut}", status=status, type=type, limit=limit, **values
+        )
+
+    def leading(self, project: str, type: MemoryType, limit: int) -> list[str]:
+        """The ids of the most important and of the newest active memories of one project and type."""
+        select = (
+            "SELECT id FROM memories "
+            "WHERE user_id = :user AND status = 'active' AND project = :project AND type = :type"
+        )
+        return [
+            memory_id
+            for order in ("importance DESC, said_at DESC", "said_at DESC")
+            for (memory_id,) in self._rows(
+                f"{select} ORDER BY {order} LIMIT :limit", project=project, type=type, limit=limit
+            )
+        ]
+
+    def current_of(self, memory: Memory) -> Memory:
+        """The end of its correction chain."""
+        while memory.replaced_by:
+            memory = self.get(memory.replaced_by)
+        return memory
+
+    def chain(self, memory: Memory) -> list[Memory]:
+        """Every statement and wording in its correction chain, oldest first."""
+        chain = [self.current_of(memory)]
+        for link in chain:
+            chain += self.by_ids(link.replaces)
+        return sorted(chain[::-1], key=lambda link: link.said_at)
+
+    def counts(self) -> list[tuple[str, Status, int]]:
+        return self._rows(
+            "SELECT project, status, count(*) FROM memories WHERE user_id = :user GROUP BY status, project"
+        )
+
+    def add_source(self, memory_id: str, turn_key: str) -> None:
+        self._insert("sources", {"memory_id": memory_id, "turn_key": turn_key}, "ON CONFLICT DO NOTHING")
+
+    def sources(self, memory_id: str) -> list[str]:
+        """The keys of the turns that said it."""
+        rows = self._rows("SELECT turn_key FROM sources WHERE user_id = :user AND memory_id = :id", id=memory_id)
+        return [key for (key,) in rows]
+
+    def from_turn(self, turn_key: str) -> list[Memory]:
+        said = "SELECT memory_id FROM sources WHERE user_id = :user AND turn_key = :key"
+        return self._select(f"AND id IN ({said})", key=turn_key)
+
+    def delete(self, memory_id: str) -> None:
+        for table, column in (("memories", "id"), ("sources", "memory_id")):
+            self._rows(f"DELETE FROM {table} WHERE user_id = :user AND {column} = :id", id=memory_id)
+        self._advance("removals")
+
+    def _select(self, tail: str, **values: Any) -> list[Memory]:
+        return [_to_memory(row) for row in self._rows(f"{_SELECT} {tail}", **values)]
+
+
+def _to_memory(row: tuple[Any, ...]) -> Memory:
+    values = dict(zip(Memory._fields, row, strict=True))
+    values |= {name: to_time(values[name]) for name in _TIMES if values[name] is not None}
+    values |= {name: bool(values[name]) for name in ("sensitive", "unconfirmed")}
+    values |= {name: tuple((values[name] or "").split()) for name in ("replaces", "summarises")}
+    values |= {"tags": json.loads(values["tags"]), "project": values["project"] or None}
+    return Memory(**values)

@@ -1,0 +1,106 @@
+"""The schema, as an ordered list of changes. A released one is never edited: add another.
+
+Times are seconds since 1970, switches are 0 or 1, and a project of '' means global.
+"""
+
+from holdover.errors import StoreError
+from holdover.store.database import Database
+
+MIGRATIONS = [
+    """
+    CREATE TABLE migrations (version INTEGER PRIMARY KEY);
+
+    CREATE TABLE counters (
+        user_id TEXT NOT NULL, name TEXT NOT NULL, value BIGINT NOT NULL,
+        PRIMARY KEY (user_id, name));
+
+    CREATE TABLE memories (
+        user_id TEXT NOT NULL, id TEXT NOT NULL, project TEXT NOT NULL,
+        type TEXT NOT NULL, status TEXT NOT NULL, reason TEXT, content TEXT NOT NULL, tags TEXT NOT NULL,
+        importance INTEGER NOT NULL, confidence DOUBLE PRECISION NOT NULL,
+        sensitive INTEGER NOT NULL, unconfirmed INTEGER NOT NULL,
+        origin TEXT NOT NULL, source_session TEXT, source_turn TEXT, replaced_by TEXT, summarised_by TEXT,
+        created_at DOUBLE PRECISION NOT NULL, updated_at DOUBLE PRECISION NOT NULL, said_at DOUBLE PRECISION NOT NULL,
+        last_used_at DOUBLE PRECISION, expires_at DOUBLE PRECISION,
+        shown_count INTEGER NOT NULL, used_count INTEGER NOT NULL,
+        change BIGINT NOT NULL, terms BYTEA NOT NULL, embedder TEXT, vector BYTEA,
+        PRIMARY KEY (user_id, id));
+    CREATE INDEX memories_by_change ON memories (user_id, change);
+    CREATE INDEX memories_by_embedder ON memories (user_id, embedder);
+    CREATE INDEX memories_by_importance ON memories (user_id, status, project, type, importance, said_at);
+    CREATE INDEX memories_by_time ON memories (user_id, status, project, type, said_at);
+    CREATE INDEX memories_by_successor ON memories (user_id, replaced_by) WHERE replaced_by IS NOT NULL;
+    CREATE INDEX memories_by_summary ON memories (user_id, summarised_by) WHERE summarised_by IS NOT NULL;
+
+    CREATE TABLE turns (
+        user_id TEXT NOT NULL, key TEXT NOT NULL, id TEXT NOT NULL, project TEXT NOT NULL, session TEXT NOT NULL,
+        position BIGINT NOT NULL, role TEXT NOT NULL, name TEXT, at DOUBLE PRECISION NOT NULL,
+        attended INTEGER NOT NULL, captured INTEGER NOT NULL, kept INTEGER NOT NULL,
+        change BIGINT NOT NULL, embedder TEXT, terms BYTEA NOT NULL, vector BYTEA, content TEXT NOT NULL,
+        PRIMARY KEY (user_id, key));
+    CREATE INDEX turns_by_change ON turns (user_id, change);
+    CREATE INDEX turns_by_embedder ON turns (user_id, embedder);
+    CREATE INDEX turns_by_session ON turns (user_id, project, session, position);
+    CREATE INDEX turns_by_time ON turns (user_id, project, kept, role, attended, at, position);
+
+    CREATE TABLE sources (
+        user_id TEXT NOT NULL, memory_id TEXT NOT NULL, turn_key TEXT NOT NULL,
+        PRIMARY KEY (user_id, memory_id, turn_key));
+    CREATE INDEX sources_by_turn ON sources (user_id, turn_key, memory_id);
+
+    CREATE TABLE sessions (
+        user_id TEXT NOT NULL, id TEXT NOT NULL, project TEXT NOT NULL, transcript TEXT, read_to BIGINT NOT NULL,
+        attended INTEGER, paused INTEGER NOT NULL, live INTEGER NOT NULL, files TEXT NOT NULL, todos TEXT NOT NULL,
+        seen_at DOUBLE PRECISION NOT NULL,
+        PRIMARY KEY (user_id, id));
+    CREATE INDEX sessions_by_life ON sessions (user_id, live, seen_at);
+
+    CREATE TABLE shown (
+        user_id TEXT NOT NULL, session TEXT NOT NULL, memory_id TEXT NOT NULL,
+        PRIMARY KEY (user_id, session, memory_id));
+
+    CREATE TABLE news (
+        user_id TEXT NOT NULL, project TEXT NOT NULL, memory_id TEXT NOT NULL,
+        PRIMARY KEY (user_id, project, memory_id));
+
+    CREATE TABLE checkouts (
+        user_id TEXT NOT NULL, folder TEXT NOT NULL, stamp TEXT NOT NULL, git_folder TEXT NOT NULL,
+        remote TEXT NOT NULL, first_commit TEXT, project TEXT NOT NULL,
+        PRIMARY KEY (user_id, folder, stamp));
+
+    CREATE TABLE reviews (
+        user_id TEXT NOT NULL, id TEXT NOT NULL, kind TEXT NOT NULL, first_id TEXT NOT NULL, last_id TEXT NOT NULL,
+        created_at DOUBLE PRECISION NOT NULL,
+        PRIMARY KEY (user_id, id), UNIQUE (user_id, first_id, last_id, kind));
+    CREATE INDEX reviews_by_last ON reviews (user_id, last_id);
+
+    CREATE TABLE audit (
+        user_id TEXT NOT NULL, number BIGINT NOT NULL, at DOUBLE PRECISION NOT NULL,
+        interface TEXT NOT NULL, action TEXT NOT NULL, memory_ids TEXT NOT NULL,
+        PRIMARY KEY (user_id, number));
+
+    CREATE TABLE jobs (
+        user_id TEXT NOT NULL, kind TEXT NOT NULL, subject TEXT NOT NULL, asked BIGINT NOT NULL,
+        attempts INTEGER NOT NULL, due_at DOUBLE PRECISION NOT NULL, lease TEXT, error TEXT,
+        PRIMARY KEY (user_id, kind, subject))
+    """,
+]
+
+
+def migrate(database: Database) -> None:
+    """Each migration is one transaction: a process killed midway leaves the version before it."""
+    while _version(database) < len(MIGRATIONS):
+        with database.transaction():
+            if (version := _version(database)) < len(MIGRATIONS):
+                database.rows(MIGRATIONS[version])
+                database.rows("INSERT INTO migrations (version) VALUES (:version)", {"version": version + 1})
+
+
+def _version(database: Database) -> int:
+    version = database.rows("SELECT max(version) FROM migrations")[0][0] if database.has_table("migrations") else 0
+    if version > len(MIGRATIONS):
+        raise StoreError(
+            f"The store has format {version}, from a newer Holdover; this one reads up to {len(MIGRATIONS)}. "
+            "Upgrade Holdover. Nothing was changed."
+        )
+    return int(version)

@@ -1,0 +1,73 @@
+"""One user's tables."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from holdover.errors import StoreError
+from holdover.store.audit import Audit
+from holdover.store.checkouts import Checkouts
+from holdover.store.database import Clock
+from holdover.store.jobs import Jobs
+from holdover.store.memories import Memories
+from holdover.store.reviews import Reviews
+from holdover.store.sessions import Sessions
+from holdover.store.sqlite import Sqlite
+from holdover.store.turns import Turns
+
+if TYPE_CHECKING:
+    from holdover.store.index import Index
+
+
+class Store:
+    def __init__(self, database: Sqlite, user: str, clock: Clock, interface: str) -> None:
+        self.database = database
+        self.now = clock
+        self.memories = Memories(database, user, clock)
+        self.turns = Turns(database, user, clock)
+        self.sessions = Sessions(database, user, clock)
+        self.checkouts = Checkouts(database, user, clock)
+        self.reviews = Reviews(database, user, clock)
+        self.jobs = Jobs(database, user, clock)
+        self.audit = Audit(database, user, clock, interface)
+
+    @cached_property
+    def memory_index(self) -> "Index":
+        from holdover.store.index import Index
+
+        return Index(self.memories, self.database.lock)
+
+    @cached_property
+    def turn_index(self) -> "Index":
+        from holdover.store.index import Index
+
+        return Index(self.turns, self.database.lock)
+
+    @contextmanager
+    def writing(self, *, bookkeeping: bool = False) -> Iterator[None]:
+        """One writer at a time, and all or nothing."""
+        with self.database.lock:
+            index = self.__dict__.get("memory_index")
+            read_to = index and index.read_to
+            try:
+                with self.database.transaction(bookkeeping=bookkeeping):
+                    yield
+            except BaseException:
+                if (index := self.__dict__.get("memory_index")) and index.read_to != read_to:
+                    index.clear()  # it may have read rows that are now rolled back
+                raise
+
+    @contextmanager
+    def if_writable(self) -> Iterator[None]:
+        """For what is written in the course of a read, which must answer even if the store is locked or full."""
+        try:
+            yield
+        except StoreError as error:
+            from holdover.logs import log
+
+            log.warning("A read went unrecorded. %s", error)
+
+    def record_read(self, action: str, memory_ids: Iterable[str] = ()) -> None:
+        with self.if_writable(), self.writing(bookkeeping=True):
+            self.audit.record(action, memory_ids)
