@@ -1,0 +1,97 @@
+"""Fetches the model and converts it, once, into the folder that `Embedder` loads."""
+
+import hashlib
+import itertools
+import json
+import shutil
+import tempfile
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+from huggingface_hub import hf_hub_download
+from safetensors.numpy import load_file
+
+from holdover.errors import ModelError
+from holdover.models.embedder import MAX_TOKENS, Encoder
+from holdover.models.modernbert import build_graph
+
+_FILES = ("config.json", "tokenizer.json", "model.safetensors")
+_LEAST_COSINE = 0.995
+_CONNECT_SECONDS = 10
+
+
+def prepare(model: str, folder: Path, *, download: bool) -> None:
+    config, tokenizer, weights = (_fetch(model, name, download) for name in _FILES)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    # Built aside and renamed, so that no process ever sees half of it.
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".draft-") as scratch:
+        draft = Path(scratch, folder.name)
+        draft.mkdir()
+        shutil.copyfile(config, draft / "config.json")
+        _write_encoder(weights, json.loads(config.read_bytes()), draft)
+        (draft / "tokenizer.json").write_bytes(json.dumps(_slimmed(json.loads(tokenizer.read_bytes()))).encode())
+        encoder = Encoder(draft)
+        check_against_reference(encoder)
+        np.save(draft / "centres.npy", [encoder.encode(texts).mean(axis=0) for texts in _data("background").values()])
+        with weights.open("rb") as file:
+            digest = hashlib.file_digest(file, lambda: hashlib.sha256(folder.name.encode()))
+        (draft / "name").write_text(digest.hexdigest()[:12], encoding="ascii")
+        try:
+            draft.rename(folder)
+        except OSError:
+            if not folder.exists():  # otherwise another process finished first
+                raise
+
+
+def check_against_reference(encoder: Encoder) -> None:
+    """The reference vectors come from the same weights run by sentence-transformers."""
+    reference = _data("reference")
+    cosine = (encoder.encode(list(reference)) * np.array(list(reference.values()))).sum(axis=1).min()
+    if not cosine >= _LEAST_COSINE:
+        raise ModelError(f"its vectors do not match the reference (cosine {cosine:.3f})")
+
+
+def _fetch(model: str, name: str, download: bool) -> Path:
+    try:
+        return Path(hf_hub_download(model, name, local_files_only=True))
+    except FileNotFoundError:
+        if not download:
+            raise
+    # The model is public: the person's own token has no need to travel.
+    return Path(hf_hub_download(model, name, token=False, etag_timeout=_CONNECT_SECONDS))
+
+
+def _write_encoder(weights_file: Path, config: dict[str, Any], folder: Path) -> None:
+    weights = load_file(weights_file)
+    weights.pop("embeddings.tok_embeddings.weight").astype(ml_dtypes.bfloat16).tofile(folder / "tokens.bf16")
+    graph = build_graph({name: weight.astype(np.float32) for name, weight in weights.items()}, config, MAX_TOKENS)
+    (folder / "encoder.onnx").write_bytes(graph.SerializeToString())
+
+
+def _slimmed(tokenizer: dict[str, Any]) -> dict[str, Any]:
+    """The same tokenizer in half the memory.
+
+    The file lists every pair that spells a token, but only the last merge on the token's own path can ever fire.
+    """
+    model = tokenizer["model"]
+    ranks = {tuple(pair): rank for rank, pair in enumerate(model["merges"])}
+
+    def last_merge(token: str) -> tuple[str, ...]:
+        parts = list(token)
+        while len(parts) > 2:
+            rank, place = min((ranks.get(pair, len(ranks)), at) for at, pair in enumerate(itertools.pairwise(parts)))
+            if rank == len(ranks):
+                break
+            parts[place : place + 2] = [parts[place] + parts[place + 1]]
+        return tuple(parts)
+
+    used = set(map(last_merge, model["vocab"]))
+    return tokenizer | {"model": model | {"merges": [pair for pair in ranks if pair in used]}}
+
+
+def _data(name: str) -> dict[str, Any]:
+    data: dict[str, Any] = json.loads(resources.files("holdover.models").joinpath(f"{name}.json").read_bytes())
+    return data
