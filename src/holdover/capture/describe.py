@@ -1,0 +1,52 @@
+"""What a statement's own words say about its scope, importance and sensitivity."""
+
+from holdover.capture.cues import HABITUAL, phrases
+from holdover.memory import MemoryType
+from holdover.text.vocabulary import tags_in
+
+_HERE = phrases(
+    r"\b(?:here|we|our|us|(?:this|the) (?:project|repo|repository|codebase|app|team|service))\b",
+    "这里|这边|我们|咱们|项目|仓库|团队",
+)
+_EVERYWHERE = phrases(
+    r"\b(?:(?:all|every|any|across)(?: of)?(?: my| our)? (?:projects?|repos?|repositor(?:y|ies))"
+    r"|no matter the project)\b",
+    r"^(?:globally|everywhere)\b|(?:所有|任何|每个|全部)的?(?:项目|仓库)|(?:不管|无论)(?:在?哪个|什么)项目",
+)
+_ABOUT_THE_PERSON = phrases(
+    r"^(?:i|the user)(?:'?m| am| is|'ve| have| has|'d)? (?:(?:\w+ly|now|also|always|much|not|no longer|don'?t|do not"
+    r"|used to|been) )*"
+    r"(?:prefers?|likes?d?|loves?d?|hates?|dislikes?|enjoys?|can'?t stand|eat|drink|lives?|based|moved to"
+    r"|works? (?:at|for|as)|speak"
+    r"|allergic|intolerant|diabetic|vegan|vegetarian|colou?r-?blind|an? (?:\w+ ){0,3}(?:fan|allergy|developer"
+    r"|engineer|designer))\b",
+    r"^(?:my|the user's) (?:name|birthday|favou?rite|time ?zone|background|salary|wife|husband|partner|son|daughter"
+    r"|kids?|cat|dog)\b",
+    r"^call me\b|^(?:我|用户)(?!们)[^，。]{0,8}?(?:喜欢|讨厌|偏好|习惯|过敏|住在?|搬|不[吃喝]|吃素|叫|名字|生日|工资"
+    r"|平时|上班|工作|女儿|儿子)",
+)
+_SENSITIVE = phrases(
+    r"\b(?:allerg\w+|intoleran\w+|diabet\w+|asthma|adhd|autis\w+|depression|anxiety|pregnant|cancer|hypertension"
+    r"|medication"
+    r"|diagnosed with|blood pressure|salary|income|mortgage|(?<!tech )(?<!technical )debt|savings|i earn|i owe)\b",
+    "过敏|糖尿病|高血压|哮喘|抑郁|焦虑症|怀孕|癌|吃药|服药|确诊|工资|月薪|年薪|收入|房贷|欠款|存款",
+)
+_PERSONAL = phrases(r"\b(?:i|im|my|the user)\b", "我(?!们)|^用户")
+
+
+def is_global(statement: str) -> bool:
+    if _EVERYWHERE.search(statement):
+        return True
+    return bool(_ABOUT_THE_PERSON.match(statement) or is_sensitive(statement)) and not _HERE.search(statement)
+
+
+def is_sensitive(statement: str) -> bool:
+    """About the person's health or money."""
+    return bool(_SENSITIVE.search(statement) and _PERSONAL.search(statement))
+
+
+def importance_of(statement: str, type: MemoryType) -> int:
+    if type == "todo":
+        return 3
+    is_convention = type == "decision" or HABITUAL.search(statement) or "architecture" in tags_in(statement)
+    return 4 if is_convention or is_sensitive(statement) else 3

@@ -1,0 +1,270 @@
+"""The library's one entry point. It wires the parts together, and holds no logic.
+
+The parts that need numpy or the model are imported by the methods that use them: a hook must load neither.
+"""
+
+import copy
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from holdover.capture import lifecycle
+from holdover.memory import (
+    AuditEntry,
+    Context,
+    Hit,
+    Memory,
+    MemoryType,
+    Observed,
+    Project,
+    Review,
+    Scope,
+    Status,
+    Turn,
+    one_of,
+)
+from holdover.recall import inject, lookup
+from holdover.settings import Settings, load_settings, store_folder
+from holdover.store import Store
+from holdover.store.database import Clock
+from holdover.store.sqlite import open_sqlite
+from holdover.upkeep import projects
+from holdover.upkeep.projects import ProjectGiven
+from holdover.upkeep.sessions import Sessions
+from holdover.workspace import ModelUse, Workspace
+
+if TYPE_CHECKING:
+    from holdover.capture.trust import ModelWrites
+    from holdover.upkeep.importing import ImportReport
+    from holdover.upkeep.status import StoreStatus
+
+
+class Holdover:
+    """One user's memory, seen from one project. Threads may share it, and processes may share its store.
+
+    `store` is a folder, by default HOLDOVER_HOME or ~/.holdover. `project` is a name, or the `Path` of a folder;
+    without one, only global memories are read and written. Any setting can be given by name.
+    """
+
+    def __init__(
+        self,
+        store: str | os.PathLike[str] | None = None,
+        user: str | None = None,
+        project: ProjectGiven = None,
+        *,
+        key: str | None = None,
+        model: ModelUse = "fetch",
+        interface: str = "library",
+        clock: Clock = lambda: datetime.now(UTC),
+        **settings: object,
+    ) -> None:
+        self.settings: Settings = load_settings(settings if user is None else settings | {"user": user})
+        self.home = store_folder(store)
+        model = one_of(model, ModelUse, "model")
+        self._store = Store(open_sqlite(self.home, self.settings, key), self.settings.user, clock, interface)
+        try:
+            self._space = Workspace(
+                self._store, self.settings, projects.resolve(self._store, self.settings, project), model
+            )
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._store.database.close()
+
+    @property
+    def project(self) -> str | None:
+        return self._space.project
+
+    @property
+    def file(self) -> Path:
+        return self._store.database.path
+
+    def in_project(self, project: ProjectGiven) -> Self:
+        """The same open store, seen from another project."""
+        view = copy.copy(self)
+        view._space = self._space._replace(project=projects.resolve(self._store, self.settings, project))
+        return view
+
+    # Writing
+
+    def remember(
+        self,
+        content: str,
+        *,
+        type: MemoryType | None = None,
+        tags: Iterable[str] | None = None,
+        importance: int | None = None,
+        confidence: float | None = None,
+        scope: Scope | None = None,
+        at: datetime | str | None = None,
+    ) -> Memory:
+        """Returns the memory that now holds the statement: a new one, or the one that it merged into."""
+        from holdover.capture import edit
+
+        given = {"type": type, "tags": tags, "importance": importance, "confidence": confidence, "scope": scope}
+        return edit.remember(self._space, edit.new_draft(self._space, content, "person", at, **given))
+
+    def observe(
+        self, messages: Iterable[Mapping[str, Any]], session: str = "default", *, capture: bool = True
+    ) -> Observed:
+        """Store a conversation and capture from it. Repeating it changes nothing."""
+        from holdover.capture import intake, observe
+
+        turns = intake.turns(
+            messages, intake.label(session, "The session"), self.project, self._store.now(), self.settings
+        )
+        return observe.observe(self._space, list(turns), capture=capture)
+
+    def revise(
+        self,
+        memory_id: str,
+        content: str | None = None,
+        *,
+        type: MemoryType | None = None,
+        tags: Iterable[str] | None = None,
+        importance: int | None = None,
+        scope: Scope | None = None,
+    ) -> Memory:
+        """The memory keeps its id, and its earlier wording joins its history."""
+        from holdover.capture import edit
+
+        return edit.revise(
+            self._space, memory_id, content=content, type=type, tags=tags, importance=importance, scope=scope
+        )
+
+    def forget(self, memory_id: str) -> Memory:
+        """Hide it. `restore` undoes this."""
+        return lifecycle.forget(self._space, memory_id)
+
+    def done(self, memory_id: str) -> Memory:
+        """Close a todo."""
+        return lifecycle.finish(self._space, memory_id)
+
+    def restore(self, memory_id: str) -> Memory:
+        """Make it current again, retiring whatever replaced it."""
+        from holdover.capture import edit
+
+        return edit.restore(self._space, memory_id)
+
+    def erase(self, memory_id: str) -> None:
+        """Destroy it, with its earlier wordings and the turns that said it."""
+        from holdover.capture.erase import erase
+
+        erase(self._space, memory_id)
+
+    def resolve(self, review_id: str, *, accept: bool) -> None:
+        """Answer one of `reviews()`."""
+        from holdover.capture.review import resolve
+
+        resolve(self._space, review_id, accept)
+
+    def as_model(self, session: str | None, prompts: Sequence[str] = ()) -> "ModelWrites":
+        """The writes to offer a model as tools. `prompts` are the person's, where `observe` has not seen them yet."""
+        from holdover.capture.trust import ModelWrites
+
+        return ModelWrites(self._space, session, prompts)
+
+    # Reading
+
+    def recall(self, query: str, limit: int = 5, *, all_projects: bool = False) -> list[Hit]:
+        return lookup.recall(self._space, query, limit, all_projects)
+
+    def search_history(self, query: str, limit: int = 5, *, all_projects: bool = False) -> list[Hit]:
+        return lookup.search_history(self._space, query, limit, all_projects)
+
+    def around(self, turn: Turn, turns: int = 2) -> list[Turn]:
+        """A turn with those just before and after it."""
+        return self._store.turns.around(turn, turns)
+
+    def brief(self, session: str | None = None, *, known: str = "", last_session: bool = True) -> Context:
+        """For a session's start. `known` is text that the model has anyway, such as CLAUDE.md."""
+        return inject.brief(self._space, session, known, note=last_session)
+
+    def context(self, prompt: str, session: str | None = None, *, known: str = "") -> Context:
+        """For one prompt, and empty when nothing is relevant. Within a `session`, nothing is given twice."""
+        return inject.context(self._space, prompt, session, known)
+
+    def memories(
+        self,
+        status: Status | None = "active",
+        *,
+        type: MemoryType | None = None,
+        all_projects: bool = False,
+        limit: int | None = None,
+    ) -> list[Memory]:
+        """This project's and the global ones, newest first. A status of `None` lists them all."""
+        return lookup.listing(self._space, status, type, all_projects, limit)
+
+    def get(self, memory_id: str) -> Memory:
+        """By its id, or the first four or more characters of it."""
+        return lookup.get(self._space, memory_id)
+
+    def history(self, memory_id: str) -> list[Memory]:
+        """Its correction chain, oldest first."""
+        return self._store.memories.chain(self.get(memory_id))
+
+    def sources(self, memory_id: str) -> list[Turn]:
+        """The turns that said it, where history still holds them."""
+        return lookup.sources(self._space, memory_id)
+
+    def reviews(self) -> list[Review]:
+        return self._store.reviews.all()
+
+    def audit(self, memory_id: str | None = None, limit: int = 100) -> list[AuditEntry]:
+        """Who read or changed what, newest first."""
+        return self._store.audit.entries(memory_id, limit)
+
+    def is_empty(self) -> bool:
+        return self._store.memories.is_empty() and self._store.turns.is_empty()
+
+    # Upkeep
+
+    def projects(self) -> list[Project]:
+        return projects.listing(self._store)
+
+    def move_project(self, old: str, new: str) -> None:
+        """Rename a project. If `new` exists, the two become one."""
+        projects.move(self._store, old, new)
+
+    def status(self) -> "StoreStatus":
+        from holdover.upkeep.status import status
+
+        return status(self._space)
+
+    def import_transcripts(
+        self, path: str | os.PathLike[str], progress: Callable[[int, int], None] | None = None
+    ) -> "ImportReport":
+        """Claude Code sessions, from a file or a folder. They are searchable by keyword at once; `work` embeds them."""
+        from holdover.upkeep.importing import import_transcripts
+
+        return import_transcripts(self._space, Path(path).expanduser(), progress)
+
+    def work(self, seconds: float = float("inf")) -> bool:
+        """Run queued jobs for about that long. Returns whether any is left."""
+        from holdover.upkeep.jobs import run_jobs
+
+        return run_jobs(self._space, seconds)
+
+    def has_work(self) -> bool:
+        return self._store.jobs.any_due()
+
+    def warm_up(self) -> None:
+        """Load the model and the index now, so that the first prompt need not."""
+        from holdover.upkeep.jobs import warm_up
+
+        warm_up(self._space)
+
+    @property
+    def sessions(self) -> Sessions:
+        """Follows live Claude Code sessions, for the hooks."""
+        return Sessions(self._space)

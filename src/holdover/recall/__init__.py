@@ -1,0 +1,1 @@
+"""From a question or a prompt to the few things worth showing."""

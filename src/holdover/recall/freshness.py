@@ -1,0 +1,18 @@
+"""How time bears on a memory."""
+
+from datetime import datetime, timedelta
+
+from holdover.memory import Memory
+from holdover.settings import Settings
+
+
+def idle_days(memory: Memory, now: datetime) -> float:
+    return max(0.0, (now - max(memory.said_at, memory.last_used_at or memory.said_at)) / timedelta(days=1))
+
+
+def freshness(memory: Memory, now: datetime, settings: Settings) -> float:
+    return float(0.5 ** (idle_days(memory, now) / settings.half_life_days))
+
+
+def has_expired(memory: Memory, now: datetime) -> bool:
+    return memory.expires_at is not None and memory.expires_at <= now

@@ -1,0 +1,1 @@
+"""Work that keeps the store current: following sessions, importing, queued jobs."""

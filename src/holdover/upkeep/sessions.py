@@ -1,0 +1,125 @@
+"""Follows live Claude Code sessions: each transcript is read on from where the last reading stopped."""
+
+import os
+from pathlib import Path
+
+from holdover.errors import InputError, NotFoundError
+from holdover.memory import Memory
+from holdover.store.sessions import Session
+from holdover.upkeep.projects import is_excluded, require_included
+from holdover.workspace import Workspace
+
+_BYTES_READ_AT_ONCE = 4_000_000  # more is left to the worker, so that a session never waits long to start
+_ABANDONED_SECONDS = 7 * 86_400
+
+
+class Sessions:
+    def __init__(self, space: Workspace) -> None:
+        self._space, self._store = space, space.store
+
+    def project_of(self, session: str) -> str | None:
+        record = self._store.sessions.get(session)
+        return (record.project or None) if record else None
+
+    def require_included(self, folder: Path) -> None:
+        require_included(self._space.settings, folder)
+
+    def follow(self, session: str, transcript: str | None, attended: bool | None) -> None:
+        record = self._store.sessions.get(session)
+        changes: dict[str, object] = {}
+        if transcript and not (record and record.transcript == transcript):
+            changes |= {"transcript": transcript, "read_to": 0}
+        if attended is not None and not (record and record.attended == attended):
+            changes["attended"] = attended
+        if changes or not (record and record.live):
+            with self._store.if_writable(), self._store.writing(bookkeeping=True):
+                self._store.sessions.save(session, self._space.project, live=True, **changes)
+
+    def reset_shown(self, session: str) -> None:
+        with self._store.if_writable(), self._store.writing(bookkeeping=True):
+            self._store.sessions.clear_shown(session)
+
+    def catch_up(self, session: str) -> None:
+        """Read what is new, now."""
+        if not (record := self._store.sessions.get(session)) or not (unread := self._unread_bytes(record)):
+            return
+        from holdover.sources.claude_code import Transcript
+        from holdover.upkeep.transcripts import take_in, work_of
+
+        transcript = Transcript(Path(record.transcript or ""), unread.start, record.files, record.todos)
+        for batch in take_in(self._space, transcript, record):
+            with self._store.writing(bookkeeping=True):
+                for memory in batch.memories:
+                    self._store.sessions.add_news(record.project, memory.id)
+                self._store.jobs.add("embed")
+                self._save_place(record, transcript.offset, work_of(self._space, transcript, record))
+        if transcript.offset != record.read_to:
+            self._save_place(record, transcript.offset, work_of(self._space, transcript, record))
+
+    def catch_up_all(self) -> bool:
+        """Read what interrupted and crashed sessions left unread. Returns whether some was queued instead."""
+        budget, queued = _BYTES_READ_AT_ONCE, False
+        for record in sorted(self._store.sessions.live(), key=lambda each: each.project != self._space.project):
+            if not (unread := self._unread_bytes(record)):
+                if record.seen_at < self._store.now().timestamp() - _ABANDONED_SECONDS:
+                    self.end(record.id)
+            elif len(unread) > budget or not self._could_catch_up(record.id):
+                queued |= self.queue(record.id)
+            else:
+                budget -= len(unread)
+        return queued
+
+    def queue(self, session: str) -> bool:
+        """Leave the reading to a worker. Returns whether there is any to do."""
+        if not (record := self._store.sessions.get(session)) or not self._unread_bytes(record):
+            return False
+        with self._store.writing(bookkeeping=True):
+            self._store.jobs.add("read", session)
+        return True
+
+    def end(self, session: str) -> bool:
+        """As `queue`, and later sessions stop looking at this one."""
+        with self._store.writing(bookkeeping=True):
+            self._store.sessions.save(session, self._space.project, live=False)
+            return self.queue(session)
+
+    def set_paused(self, session: str | None, paused: bool) -> str:
+        """Nothing said while paused is kept, even by a later reading. By default, this project's latest session."""
+        here = (record.id for record in self._store.sessions.live() if record.project == self._space.project)
+        if not (session := session or next(here, None)) or not self._store.sessions.get(session):
+            raise NotFoundError("No such Claude Code session is running here.")
+        self.catch_up(session)
+        with self._store.writing():
+            self._store.sessions.save(session, self._space.project, paused=paused)
+        return session
+
+    def news(self) -> list[Memory]:
+        """What was captured in this project since the person was last told."""
+        ids = []
+        with self._store.if_writable():
+            ids = self._store.sessions.take_news(self._space.project)
+        memories = [memory for memory in self._store.memories.by_ids(ids) if memory.status == "active"]
+        return sorted(memories, key=lambda memory: memory.said_at)
+
+    def failures(self) -> list[str]:
+        return self._store.jobs.errors()
+
+    def _could_catch_up(self, session: str) -> bool:
+        try:
+            self.catch_up(session)
+        except InputError:
+            return False  # one unreadable transcript must not stop every later session: its job will report it
+        return True
+
+    def _unread_bytes(self, record: Session) -> range:
+        try:
+            size = os.path.getsize(record.transcript or "")
+        except (OSError, ValueError):  # the client makes the file only after the first prompt
+            return range(0)
+        if size == record.read_to or is_excluded(self._store, self._space.settings, record.project):
+            return range(0)
+        return range(record.read_to if size > record.read_to else 0, size)  # a shorter file was rewritten
+
+    def _save_place(self, record: Session, offset: int, work: dict[str, object]) -> None:
+        with self._store.writing(bookkeeping=True):
+            self._store.sessions.save(record.id, record.project, read_to=offset, **work)

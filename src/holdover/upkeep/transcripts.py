@@ -1,0 +1,87 @@
+"""Takes a transcript's turns into the store. Reading the same lines twice changes nothing."""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from functools import cache
+from itertools import islice
+from pathlib import Path
+
+from holdover.errors import InputError
+from holdover.memory import Observed, Turn
+from holdover.sources.claude_code import Said, Transcript
+from holdover.store.sessions import Session
+from holdover.upkeep.projects import is_excluded_folder
+from holdover.workspace import Workspace
+
+_BATCH_TURNS = 200
+_MOST_FILES = 200
+_MOST_TODOS = 50
+_LONGEST_ITEM = 500
+
+
+def take_in(space: Workspace, transcript: Transcript, session: Session) -> Iterator[Observed]:
+    """Yields after each batch is stored, when the transcript's offset is safe to save."""
+    # Vectors wait for the `embed` job, so that what was said is remembered at once.
+    space = space._replace(project=session.project or None, model="none")
+    said = transcript.read()
+    while batch := list(islice(said, _BATCH_TURNS)):
+        from holdover.capture.observe import observe, pass_over  # most readings find nothing, and skip this import
+
+        turns = list(_turns(space, batch, session, transcript.skipped))
+        if session.paused:
+            pass_over(space, turns)
+            yield Observed(0, [])
+        else:
+            yield observe(space, turns)
+
+
+def work_of(space: Workspace, transcript: Transcript, session: Session) -> dict[str, object]:
+    """The files changed and the todos left open, where they differ from what is saved."""
+    if (
+        session.paused
+        or not space.settings.history
+        or (transcript.files, transcript.todos) == (session.files, session.todos)
+    ):
+        return {}
+    from holdover.capture.intake import clean
+
+    roots = [each.folder for each in space.store.checkouts.all() if each.project == session.project]
+    files = [path for path in transcript.files[-_MOST_FILES:] if not _is_excluded_file(space, path)]
+    files = list(dict.fromkeys(clean(_relative(path[:_LONGEST_ITEM], roots)) for path in reversed(files)))[::-1]
+    todos = islice(transcript.todos.items(), _MOST_TODOS)
+    return {"files": files, "todos": {clean(key[:_LONGEST_ITEM]): clean(todo[:_LONGEST_ITEM]) for key, todo in todos}}
+
+
+def _turns(space: Workspace, batch: list[Said], session: Session, skipped: Counter[str]) -> Iterator[Turn]:
+    from holdover.capture import intake
+
+    is_excluded = cache(lambda folder: folder is not None and is_excluded_folder(space.settings, Path(folder)))
+    at = datetime.fromtimestamp(session.seen_at, UTC)
+    for said in batch:
+        try:
+            at = intake.moment(said.at)
+        except InputError:
+            skipped["unreadable time (the turn was kept)"] += 1
+        if is_excluded(said.folder):
+            skipped["turn in an excluded folder"] += 1
+        elif content := intake.turn_text(said.text, space.settings):
+            # A fork copies records into a new session, so the record's id alone says which turn this is.
+            turn_id = (
+                intake.label(said.id[:100].strip() or "-", "id")
+                if said.id
+                else intake.digest(session.id, said.at, content)
+            )
+            attended = said.attended if session.attended is None else session.attended
+            yield Turn(
+                turn_id, said.role, content, at, session.id, space.project, intake.digest(turn_id), None, attended
+            )
+
+
+def _is_excluded_file(space: Workspace, path: str) -> bool:
+    return Path(path).is_absolute() and is_excluded_folder(space.settings, Path(path).parent)
+
+
+def _relative(path: str, roots: list[str]) -> str:
+    inside = [str(Path(path).relative_to(root)) for root in roots if Path(path).is_relative_to(root)]
+    return min(inside, key=len, default=path)
