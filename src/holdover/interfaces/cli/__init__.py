@@ -1,0 +1,54 @@
+"""The command line."""
+
+import io
+import sys
+from collections.abc import Callable
+
+import typer
+
+from holdover import HoldoverError, __version__
+from holdover.interfaces.cli import background, demo, importing, memories, review, setup, store
+
+_GROUPS: dict[str, list[Callable[..., None]]] = {
+    "Start": [demo.demo, setup.install, setup.uninstall, importing.import_, store.status],
+    "Memories": [
+        memories.remember,
+        memories.recall,
+        memories.list_,
+        memories.show,
+        memories.edit,
+        memories.forget,
+        memories.restore,
+        memories.erase,
+        memories.done,
+        review.review,
+    ],
+    "Store": [store.projects, store.pause, store.resume, setup.config, store.key],
+    "Run by clients": [background.mcp, background.hook, background.work],
+}
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for _group, _commands in _GROUPS.items():
+    for _command in _commands:
+        app.command(_command.__name__.rstrip("_"), rich_help_panel=_group)(_command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"holdover {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(version: bool = typer.Option(False, "--version", callback=_print_version, help="Print the version.")) -> None:
+    """Long-term memory for Claude. Try `holdover demo`, then `holdover install`."""
+
+
+def run() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a legacy code page cannot hold what people write
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        app(prog_name="holdover")
+    except (HoldoverError, OSError) as error:
+        sys.exit(f"Error: {error}")

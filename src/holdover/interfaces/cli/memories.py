@@ -1,0 +1,220 @@
+"""Commands that read and change memories."""
+
+import sys
+from typing import Annotated, Literal
+
+import typer
+
+from holdover import Hit, InputError
+from holdover.interfaces.cli.model import fetch_model
+from holdover.interfaces.cli.options import AllProjects, Json, MemoryId, Project, User, open_store, project_given
+from holdover.interfaces.cli.output import bold, day, dim, print_fields, print_json, print_memories, print_memory, say
+from holdover.memory import PINNED, MemoryType, Scope, to_plain
+from holdover.recall.render import turn_line
+from holdover.text.lines import one_line
+
+Type = Annotated[MemoryType | None, typer.Option("--type", case_sensitive=False, help="What kind of memory.")]
+Tags = Annotated[list[str] | None, typer.Option("--tag", "--tags", help="Repeat it, or separate tags with commas.")]
+Importance = Annotated[int | None, typer.Option(help="From 1, temporary, to 5, pinned.")]
+Pin = Annotated[bool, typer.Option("--pin", help="Always put it in the brief (importance 5).")]
+ScopeOption = Annotated[Scope | None, typer.Option("--scope", case_sensitive=False, help="Where it applies.")]
+Limit = Annotated[int | None, typer.Option("--limit", "-n", help="At most this many.")]
+StatusOption = Literal["active", "pending", "superseded", "archived", "all"]
+
+_TURN_CHARACTERS = 400
+
+
+def remember(
+    text: Annotated[list[str], typer.Argument(help="One self-contained sentence, or - to read standard input.")],
+    type: Type = None,
+    tags: Tags = None,
+    importance: Importance = None,
+    pin: Pin = False,
+    scope: ScopeOption = None,
+    at: Annotated[str | None, typer.Option(help="When it was said, such as 2026-05-08.")] = None,
+    project: Project = None,
+    user: User = None,
+    as_json: Json = False,
+) -> None:
+    """Save a decision, preference, fact or todo."""
+    with open_store(user, project_given(project)) as memory:
+        fetch_model(memory.settings)
+        saved = memory.remember(
+            _text(text), type=type, tags=_tags(tags), importance=PINNED if pin else importance, scope=scope, at=at
+        )
+        print_memory("Remembered", saved, as_json)
+        for old in () if as_json else map(memory.get, saved.replaces):
+            print_memory("Replaces  ", old, as_json)
+
+
+def recall(
+    query: Annotated[list[str], typer.Argument(help="What to look for.")],
+    history: Annotated[bool, typer.Option("--history", help="Search what was said, not the memories.")] = False,
+    limit: Annotated[int, typer.Option("--limit", "-n", help="At most this many.")] = 5,
+    all_projects: AllProjects = False,
+    project: Project = None,
+    user: User = None,
+    as_json: Json = False,
+) -> None:
+    """Search the memories, best first."""
+    with open_store(user, None if all_projects else project_given(project)) as memory:
+        if not memory.is_empty():
+            fetch_model(memory.settings)
+        hits = (memory.search_history if history else memory.recall)(_text(query), limit, all_projects=all_projects)
+    if as_json:
+        print_json([_found(hit) for hit in hits])
+    elif not hits:
+        say(
+            "Nothing found." if history or all_projects else "Nothing found. Try --history, or --all for every project."
+        )
+    elif history:
+        say("\n".join(turn_line(hit.turn, _TURN_CHARACTERS) for hit in hits if hit.turn))
+    else:
+        print_memories((hit.memory for hit in hits if hit.memory), with_project=all_projects)
+
+
+def list_(
+    status: Annotated[StatusOption, typer.Option(case_sensitive=False, help="Forgotten ones are archived.")] = "active",
+    type: Type = None,
+    limit: Limit = None,
+    all_projects: AllProjects = False,
+    project: Project = None,
+    user: User = None,
+    as_json: Json = False,
+) -> None:
+    """List this project's memories and the global ones, newest first."""
+    with open_store(user, None if all_projects else project_given(project)) as memory:
+        found = memory.memories(None if status == "all" else status, type=type, all_projects=all_projects, limit=limit)
+    if as_json:
+        print_json(found)
+    elif found:
+        print_memories(found, with_project=all_projects)
+    else:
+        say("No memories here. Add one with `holdover remember`, or learn from past sessions with `holdover import`.")
+
+
+def show(memory_id: MemoryId, project: Project = None, user: User = None, as_json: Json = False) -> None:
+    """Show one memory in full: where it came from, and how it changed."""
+    with open_store(user) as memory:
+        found = memory.get(memory_id)
+        chain, sources, trail = memory.history(found.id), memory.sources(found.id), memory.audit(found.id, 6)[1:]
+    if as_json:
+        print_json(to_plain(found) | {"history": chain, "sources": sources, "audit": trail})
+        return
+    say(f"{bold(found.content)}\n")
+    print_fields(
+        [
+            ("id", found.id),
+            ("type", found.type),
+            ("status", found.status + (f" ({found.reason})" if found.reason else "")),
+            ("project", found.project or "global"),
+            ("tags", ", ".join(found.tags)),
+            ("importance", found.importance),
+            ("confidence", f"{found.confidence:.2f}" + " (unconfirmed)" * found.unconfirmed),
+            ("origin", found.origin),
+            ("said", day(found.said_at)),
+            ("expires", found.expires_at and day(found.expires_at)),
+            ("shown", found.shown_count),
+            *(("source", turn_line(turn, _TURN_CHARACTERS)) for turn in sources[-3:]),
+            *(
+                ("activity", f"{entry.at.astimezone():%Y-%m-%d %H:%M} {entry.action} ({entry.interface})")
+                for entry in trail
+            ),
+        ]
+    )
+    if len(chain) > 1:
+        say(f"\n{dim('History, oldest first')}")
+        print_memories(chain)
+
+
+def edit(
+    memory_id: MemoryId,
+    text: Annotated[
+        list[str] | None, typer.Argument(help="The new wording. With no change given, $EDITOR opens.")
+    ] = None,
+    content: Annotated[str | None, typer.Option(help="The new wording, as an option.")] = None,
+    type: Type = None,
+    tags: Tags = None,
+    importance: Importance = None,
+    pin: Pin = False,
+    scope: ScopeOption = None,
+    project: Project = None,
+    user: User = None,
+    as_json: Json = False,
+) -> None:
+    """Change a memory. It keeps its id, and the earlier wording stays in its history."""
+    with open_store(user, project_given(project) if scope == "project" else None, model="local") as memory:
+        content = _text(text) if text else content
+        if (content, type, tags, importance, scope) == (None,) * 5 and not pin and sys.stdin.isatty():
+            content = _edited(memory.get(memory_id).content)
+        importance = PINNED if pin else importance
+        changed = memory.revise(memory_id, content, type=type, tags=_tags(tags), importance=importance, scope=scope)
+    print_memory("Changed", changed, as_json)
+
+
+def forget(memory_id: MemoryId, project: Project = None, user: User = None, as_json: Json = False) -> None:
+    """Hide a memory. `restore` brings it back."""
+    with open_store(user) as memory:
+        print_memory("Forgotten", memory.forget(memory_id), as_json)
+
+
+def restore(memory_id: MemoryId, project: Project = None, user: User = None, as_json: Json = False) -> None:
+    """Bring back a forgotten, finished or replaced memory. What replaced it is retired."""
+    with open_store(user, model="local") as memory:
+        print_memory("Restored", memory.restore(memory_id), as_json)
+
+
+def done(memory_id: MemoryId, project: Project = None, user: User = None, as_json: Json = False) -> None:
+    """Close a todo."""
+    with open_store(user) as memory:
+        print_memory("Done", memory.done(memory_id), as_json)
+
+
+def erase(
+    memory_id: MemoryId,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    project: Project = None,
+    user: User = None,
+    as_json: Json = False,
+) -> None:
+    """Destroy a memory, its earlier wordings and the turns that said it. This cannot be undone."""
+    with open_store(user) as memory:
+        found = memory.get(memory_id)
+        if not yes and not sys.stdin.isatty():
+            raise InputError("Erasing cannot be undone. Add --yes to go ahead, or use `holdover forget`.")
+        if not yes:
+            typer.confirm(f'Erase "{one_line(found.content, 200)}" for good?', abort=True, err=True)
+        left = [other for other in memory.history(found.id) if other.id != found.id and other.reason != "reworded"]
+        memory.erase(found.id)
+    if as_json:
+        print_json({"erased": found.id})
+        return
+    say(f"Erased {found.short_id}.")
+    if left:
+        say("These other statements in its history remain. Erase them too if you wish:")
+        print_memories(left)
+
+
+def _text(words: list[str]) -> str:
+    if words != ["-"]:
+        return " ".join(words)
+    try:
+        return sys.stdin.buffer.read(1_000_000).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError("Standard input is not UTF-8 text.") from None
+
+
+def _edited(content: str) -> str:
+    import click
+
+    if (edited := click.edit(content)) is None:
+        raise InputError("The editor was closed without saving. Nothing was changed.")
+    return edited
+
+
+def _tags(options: list[str] | None) -> list[str] | None:
+    return None if options is None else ",".join(options).replace("，", ",").split(",")
+
+
+def _found(hit: Hit) -> dict[str, object]:
+    return {name: value for name, value in hit._asdict().items() if value is not None}

@@ -1,0 +1,115 @@
+"""Commands that set Holdover up."""
+
+import os
+from itertools import groupby
+from typing import TYPE_CHECKING, Annotated, get_args
+
+import typer
+
+from holdover import InputError
+from holdover.interfaces.cli.model import fetch_model
+from holdover.interfaces.cli.options import Json, open_store
+from holdover.interfaces.cli.output import bold, dim, print_json, say
+from holdover.interfaces.install.clients import Client
+from holdover.memory import one_of
+from holdover.settings import (
+    Settings,
+    given_settings,
+    load_settings,
+    require_known,
+    save_setting,
+    settings_file,
+    store_folder,
+    variable_for,
+)
+
+if TYPE_CHECKING:
+    from holdover.interfaces.install.plan import Change
+
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")]
+_NAMES = ", ".join(get_args(Client))
+
+
+def install(
+    clients: Annotated[list[str] | None, typer.Argument(help=f"Any of {_NAMES}. By default, claude-code.")] = None,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+) -> None:
+    """Connect Holdover to Claude Code, or to other clients. It is safe to repeat."""
+    from holdover.interfaces.install import plan
+
+    chosen = _clients(clients or ["claude-code"])
+    changes = plan.install(chosen, dry_run=True)  # a file that cannot be edited stops it before anything is made
+    if not dry_run:
+        with open_store(None) as memory:
+            fetch_model(memory.settings)
+            key_source = memory.status().key_source
+        changes = plan.install(chosen)
+    _report(changes, "Would add" if dry_run else "Added", "Already installed. Nothing to change.", as_json)
+    if dry_run or as_json:
+        return
+    say(f"\nYour memory is in {store_folder()}, encrypted with the key from {key_source}.")
+    say(f"{bold('Back up that key')}: without it the memory is lost. `holdover key` shows how.")
+    if key_source == "HOLDOVER_KEY":
+        say("The key is not written into any settings, so the client must be started with HOLDOVER_KEY set.")
+    say("\nNext, start a new session. To learn from your past ones, run `holdover import`.")
+
+
+def uninstall(
+    clients: Annotated[list[str] | None, typer.Argument(help=f"Any of {_NAMES}. By default, all.")] = None,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+) -> None:
+    """Undo `install`. Your memories and their key stay."""
+    from holdover.interfaces.install import plan
+
+    changes = plan.uninstall(_clients(clients or get_args(Client)), dry_run=dry_run)
+    _report(changes, "Would remove" if dry_run else "Removed", "Not installed. Nothing to change.", as_json)
+    if changes and not dry_run and not as_json:
+        say(f"\nYour memory is still in {store_folder()}.")
+
+
+def config(
+    name: Annotated[str | None, typer.Argument(help="A setting. With none, all are shown.")] = None,
+    value: Annotated[str | None, typer.Argument(help="Its new value. Separate a list's items with commas.")] = None,
+    unset: Annotated[bool, typer.Option("--unset", help="Go back to the default.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Show or change settings."""
+    name = name and name.lower().replace("-", "_")
+    if unset and (name is None or value is not None):
+        raise InputError("--unset takes the name of one setting, and no value.")
+    if name and (unset or value is not None):
+        save_setting(name, value)
+        if os.environ.get(variable_for(name)):
+            typer.echo(f"Saved, but {variable_for(name)} is set and overrides it.", err=True)
+    elif name:
+        require_known(name, "the arguments")
+    values = {
+        each: value for each, value in load_settings()._asdict().items() if name not in Settings._fields or each == name
+    }
+    if as_json:
+        print_json(values)
+        return
+    import tomlkit
+
+    sources = given_settings()
+    if not name:
+        say(dim(f"# {settings_file()}"))
+    for each, current in values.items():
+        source = dim(f"  # from {sources[each][1]}") if each in sources else ""
+        say(f"{each} = {tomlkit.item(current).as_string()}{source}")
+
+
+def _clients(names: list[str] | tuple[str, ...]) -> list[Client]:
+    return list(dict.fromkeys(one_of(name, Client, "A client") for name in names))
+
+
+def _report(changes: "list[Change]", verb: str, nothing: str, as_json: bool) -> None:
+    if as_json:
+        print_json(changes)
+    elif not changes:
+        say(nothing)
+    else:
+        for file, group in groupby(changes, key=lambda change: change.file):
+            say(f"{bold(file)}\n  {verb}: {', '.join(change.what for change in group)}")

@@ -1,0 +1,1 @@
+"""Registers Holdover with clients, and takes it out again."""

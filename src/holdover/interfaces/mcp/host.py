@@ -1,0 +1,82 @@
+"""The state of one client's server: the open store, the session in progress, and the work done between prompts."""
+
+import threading
+from collections import deque
+from pathlib import Path
+from typing import Any
+
+from holdover import Holdover, HoldoverError
+from holdover.capture.trust import RECENT_PROMPTS, ModelWrites
+from holdover.interfaces.claude_code import hooks
+from holdover.logs import log, log_to_file
+from holdover.models import loader
+from holdover.settings import store_folder
+from holdover.sources.claude_code import spoken
+
+
+class Host:
+    """The store is opened on first use, and tried again after a failure: a server must start even if it is broken."""
+
+    def __init__(self, user: str | None, project: str | Path | None) -> None:
+        self._user, self._project = user, project
+        self._memory: Holdover | None = None
+        self._lock = threading.Lock()
+        self._event: hooks.Event | None = None
+        self._prompts: deque[str] = deque(maxlen=RECENT_PROMPTS)
+        self._last_notice = ""
+        self._active = threading.Event()
+
+    def memory(self) -> Holdover:
+        """As the model's tools see it."""
+        self._active.set()
+        return hooks.view_for(self._open(), self._event) if self._event else self._open().in_project(self._project)
+
+    def writes(self) -> ModelWrites:
+        return self.memory().as_model(self._event.session if self._event else None, list(self._prompts))
+
+    def hook(self, payload: dict[str, Any]) -> str:
+        try:
+            event = hooks.Event.parse(payload)
+            self._follow(event)
+            result = hooks.answer(self._open(), event, in_server=True)
+        except Exception as error:  # noqa: BLE001 - the edge: a failure here must not cost the person their prompt
+            result = hooks.failure(error, self._memory.home if self._memory else None)
+        self._active.set()
+        if result.notice == self._last_notice:  # a lasting fault is told once, not at every turn
+            result = result._replace(notice="")
+        self._last_notice = result.notice or self._last_notice
+        return result.as_json(str(payload.get("hook_event_name")))
+
+    def keep_house(self) -> None:
+        """For a background thread: warm up, run jobs after each turn, and let the model go when long idle."""
+        idle_seconds = None
+        while True:
+            try:
+                memory = self._open()
+                if idle_seconds is None:
+                    idle_seconds = 60 * memory.settings.model_idle_minutes
+                    memory.in_project(self._project).warm_up()
+                memory.work()
+            except HoldoverError as error:
+                log.warning("Background work is waiting. %s", error)
+            if not self._active.wait(idle_seconds):
+                loader.release()
+                self._active.wait()
+            self._active.clear()
+
+    def _follow(self, event: hooks.Event) -> None:
+        if self._event and self._event.session != event.session:  # the server outlives /clear
+            self._prompts.clear()
+        self._event = event._replace(prompt="")
+        if prompt := spoken(event.prompt):
+            self._prompts.append(prompt[: self._open().settings.max_turn_characters + 1])
+
+    def _open(self) -> Holdover:
+        with self._lock:
+            if self._memory is None:
+                log_to_file(store_folder())
+                self._memory = Holdover(
+                    user=self._user, model="local", interface="mcp", lock_seconds=hooks.LOCK_SECONDS
+                )
+                log_to_file(self._memory.home, self._memory.settings.log_level)
+            return self._memory

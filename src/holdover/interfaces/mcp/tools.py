@@ -1,0 +1,112 @@
+"""The tools that the model sees. Their docstrings are its instructions."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from holdover import Memory, NotFoundError
+from holdover.capture.trust import Outcome
+from holdover.interfaces.mcp.host import Host
+from holdover.memory import MemoryType
+from holdover.recall.render import fenced, memory_line, turn_line
+
+_COMPACT, _FOUND_TURN, _NEARBY_TURN = 200, 1_200, 300
+
+MemoryId = Annotated[str, Field(description="The short id shown in brackets before a memory.")]
+
+
+class Tools:
+    def __init__(self, host: Host) -> None:
+        self._host = host
+
+    def remember(
+        self,
+        content: Annotated[
+            str, Field(description="One self-contained sentence, in the user's own words and language.")
+        ],
+        type: MemoryType | None = None,
+        tags: list[str] | None = None,
+    ) -> str:
+        """Save a lasting decision, preference, fact or todo that the user stated. Never save secrets or guesses."""
+        return _told(self._host.writes().remember(content, type=type, tags=tags), "Remembered")
+
+    def recall(
+        self,
+        query: str = "",
+        ids: Annotated[list[str], Field(max_length=10, description="Get these in full, in place of a search.")] = [],  # noqa: B006
+        limit: Annotated[int, Field(ge=1, le=30)] = 5,
+    ) -> str:
+        """Search the user's memories. Results are one line each; pass ids for the source and history of any."""
+        memory = self._host.memory()
+        if ids:
+            return fenced([line for memory_id in ids for line in self._details(memory_id)])
+        if not query.strip():
+            return memory.brief(last_session=False).text or self._nothing()
+        hits = memory.recall(query, limit, all_projects=memory.project is None)
+        return fenced([memory_line(hit.memory, _COMPACT) for hit in hits if hit.memory]) if hits else self._nothing()
+
+    def search_history(
+        self,
+        query: str,
+        limit: Annotated[int, Field(ge=1, le=10)] = 3,
+        surrounding: Annotated[int, Field(ge=0, le=5, description="Turns to show on each side of a match.")] = 1,
+    ) -> str:
+        """Search what the user and the assistant said in earlier sessions. Use it for "what did I say about..."."""
+        memory = self._host.memory()
+        lines = []
+        for number, hit in enumerate(memory.search_history(query, limit, all_projects=memory.project is None), 1):
+            lines.append(f"Match {number}:")
+            for turn in memory.around(hit.turn, surrounding) if hit.turn else ():
+                lines.append(
+                    f"> {turn_line(turn, _FOUND_TURN)}" if turn == hit.turn else f"  {turn_line(turn, _NEARBY_TURN)}"
+                )
+        return fenced(lines) if lines else "Nothing in the history matches."
+
+    def revise(self, id: MemoryId, content: Annotated[str, Field(description="The whole corrected sentence.")]) -> str:
+        """Correct a memory that the user says is wrong or out of date. The earlier wording is kept."""
+        return _told(self._host.writes().revise(id, content), "Revised")
+
+    def forget(self, id: MemoryId) -> str:
+        """Hide a memory when the user asks. They can restore it. Only they can destroy it, with `holdover erase`."""
+        return _told(self._host.writes().forget(id), "Forgotten")
+
+    def done(self, id: MemoryId) -> str:
+        """Close a remembered todo that is finished."""
+        return _told(self._host.writes().finish(id), "Closed")
+
+    def _details(self, memory_id: str) -> list[str]:
+        memory = self._host.memory()
+        found = memory.get(memory_id)
+        if not _is_open_to_the_model(found) or (memory.project and found.project not in (None, memory.project)):
+            raise NotFoundError(f"No memory here has the id {memory_id[:40]!r}.")
+        tags = ", ".join(found.tags) or "none"
+        # A global memory may have been said in another project, whose conversations stay there.
+        said = [turn for turn in memory.sources(found.id) if memory.project in (None, turn.project)]
+        others = [other for other in memory.history(found.id) if other.id != found.id and _is_open_to_the_model(other)]
+        return [
+            memory_line(found),
+            f"  importance {found.importance}, confidence {found.confidence:.2f}, tags: {tags}",
+            *(f"  source: {turn_line(turn, _NEARBY_TURN)}" for turn in said[-1:]),
+            *(f"  history: {memory_line(other, _COMPACT)[2:]}" for other in others[-5:]),
+        ]
+
+    def _nothing(self) -> str:
+        if not self._host.memory().is_empty():
+            return "No memory matches."
+        return (
+            "Nothing is remembered yet. If it would help, ask the user a few open questions about their work and "
+            "preferences. `holdover import` learns from their past Claude Code sessions."
+        )
+
+
+def _is_open_to_the_model(memory: Memory) -> bool:
+    return memory.status != "pending" and memory.reason != "forgotten"
+
+
+def _told(outcome: Outcome, verb: str) -> str:
+    if outcome.applied:
+        return f"{verb} ({outcome.memory.short_id})."
+    return (
+        f"Not in effect yet ({outcome.memory.short_id}): the user's own messages do not show this, "
+        "so it waits for their approval. Tell them to run `holdover review`."
+    )
