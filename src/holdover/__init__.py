@@ -1,5 +1,7 @@
 """Long-term memory for Claude."""
 
+from typing import TYPE_CHECKING
+
 from holdover.errors import (
     ExcludedError,
     HoldoverError,
@@ -10,8 +12,10 @@ from holdover.errors import (
     StoreError,
     StoreKeyError,
 )
-from holdover.holdover import Holdover
 from holdover.memory import Context, Hit, Memory, Observed, Review, Turn
+
+if TYPE_CHECKING:
+    from holdover.holdover import Holdover
 
 __version__ = "0.1.0"
 
@@ -32,3 +36,12 @@ __all__ = [
     "StoreKeyError",
     "Turn",
 ]
+
+
+def __getattr__(name: str) -> object:
+    """Loaded on first use, so that a hook can still report an installation that has lost a dependency."""
+    if name != "Holdover":
+        raise AttributeError(f"module 'holdover' has no attribute {name!r}")
+    from holdover.holdover import Holdover
+
+    return Holdover

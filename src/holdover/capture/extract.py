@@ -82,7 +82,7 @@ def _in_line(sentences: list[str], reply_to: str) -> Iterator[Finding]:
             while sentences and _continues(sentences[0]):
                 finding = _joined(finding, sentences.pop(0))
             yield finding
-        elif len(sentence) <= _LONGEST_SENTENCE and (finding := _lasting(sentence) or _accepted(sentence, reply_to)):
+        elif len(sentence) <= _LONGEST_SENTENCE and (finding := _accepted(sentence, reply_to) or _lasting(sentence)):
             if sentences and (_REASON.match(sentences[0]) or _only_rules_out(sentences[0])):
                 finding = _joined(finding, sentences.pop(0))
             yield finding
@@ -134,9 +134,10 @@ def _accepted(sentence: str, proposal: str) -> Finding | None:
     content = without_padding(sentence)
     if not (found := _ACCEPTED.fullmatch(_plain(content))) or cues.QUESTION.search(content):
         return None
-    choice = (found[1] or found[2]).rstrip(".").casefold()
-    was_offered = _PROPOSES.search(proposal) and choice in proposal.casefold()
-    return Finding(content, "decision", 0.7) if was_offered and not _VAGUE.fullmatch(choice) else None
+    choice = (found[1] or found[2]).rstrip(".")
+    if _VAGUE.fullmatch(choice) or not _PROPOSES.search(proposal) or choice.casefold() not in proposal.casefold():
+        return None
+    return Finding(f"We decided to use {choice}." if found[1] else f"决定用 {choice}。", "decision", cues.STRONG)
 
 
 def _with_asides(sentence: str) -> Iterator[str]:

@@ -14,6 +14,7 @@ BATCH_TURNS = 200
 
 def observe(space: Workspace, turns: Sequence[Turn], *, capture: bool = True) -> Observed:
     """The turns are of one session, and have been through `intake`."""
+    capture = capture and space.settings.capture
     added, memories = 0, []
     for start in range(0, len(turns), BATCH_TURNS):
         batch = _observe_batch(space, turns[start : start + BATCH_TURNS], capture)
@@ -38,7 +39,7 @@ def _observe_batch(space: Workspace, turns: Sequence[Turn], capture: bool) -> Ob
         return Observed(0, [])
     kept = [turn for turn in _keepable(space, turns) if turn.key not in seen]
     encoded = dict(zip((turn.key for turn in kept), space.encode([turn.content for turn in kept]), strict=True))
-    drafts = _drafts(space, turns, {turn.key for turn in unread}) if capture and space.settings.capture else {}
+    drafts = _drafts(space, turns, {turn.key for turn in unread}) if capture else {}
 
     added, new_ids = 0, []
     with reconciling(space) if any(drafts.values()) else store.writing():

@@ -148,8 +148,9 @@ def _claims(sentence: str) -> tuple[Claim, ...]:
 
 
 def _supports(heard: Claim, claim: Claim) -> bool:
-    words, said = set(claim.words), set(heard.words)
-    return claim.holds == heard.holds and words <= said and len(words) >= _LEAST_OF_THE_CLAUSE * len(said)
+    said = iter(heard.words)
+    is_in_order = all(word in said for word in claim.words)
+    return claim.holds == heard.holds and is_in_order and len(claim.words) >= _LEAST_OF_THE_CLAUSE * len(heard.words)
 
 
 def _is_update(old: str, new: str) -> bool:

@@ -23,7 +23,7 @@ _RETRY_SECONDS = 600
 _lock = threading.Lock()
 _loaded: "Embedder | None" = None
 _failure = ""
-_retry_at: dict[bool, float] = {}
+_retry_at = 0.0
 
 
 def model_folder() -> Path:
@@ -38,13 +38,13 @@ def prepared_name() -> str | None:
 
 def load(*, download: bool) -> "Embedder | None":
     """The embedder, or none: everything then works on keywords. A failure is not retried on every call."""
-    global _loaded, _failure
+    global _loaded, _failure, _retry_at
     with _lock:
-        if _loaded is None and time.monotonic() >= _retry_at.get(download, 0):
+        if _loaded is None and time.monotonic() >= _retry_at and (download or model_folder().exists()):
             try:
-                _loaded = _load(download)
+                _loaded = _load()
             except ModelError as error:
-                _failure, _retry_at[download] = str(error), time.monotonic() + _RETRY_SECONDS
+                _failure, _retry_at = str(error), time.monotonic() + _RETRY_SECONDS
                 log.warning("%s Searching by keywords only.", error)
             _return_freed_memory()
         return _loaded
@@ -61,7 +61,7 @@ def release() -> None:
         _return_freed_memory()
 
 
-def _load(download: bool) -> "Embedder":
+def _load() -> "Embedder":
     from holdover.models.embedder import Embedder
 
     folder = model_folder()
@@ -69,7 +69,7 @@ def _load(download: bool) -> "Embedder":
         if not folder.exists():
             from holdover.models.prepare import prepare
 
-            prepare(MODEL, folder, download=download)
+            prepare(MODEL, folder)
         return Embedder(folder)
     except Exception as error:  # the hub, the tokenizer and the runtime share no narrower error
         cause = str(error).strip().partition("\n")[0].rstrip(".")

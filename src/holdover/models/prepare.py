@@ -11,7 +11,7 @@ from typing import Any
 
 import ml_dtypes
 import numpy as np
-from huggingface_hub import hf_hub_download
+from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 from safetensors.numpy import load_file
 
 from holdover.errors import ModelError
@@ -20,11 +20,10 @@ from holdover.models.modernbert import build_graph
 
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _LEAST_COSINE = 0.995
-_CONNECT_SECONDS = 10
 
 
-def prepare(model: str, folder: Path, *, download: bool) -> None:
-    config, tokenizer, weights = (_fetch(model, name, download) for name in _FILES)
+def prepare(model: str, folder: Path) -> None:
+    config, tokenizer, weights = (_fetch(model, name) for name in _FILES)
     folder.parent.mkdir(parents=True, exist_ok=True)
     # Built aside and renamed, so that no process ever sees half of it.
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".draft-") as scratch:
@@ -54,14 +53,13 @@ def check_against_reference(encoder: Encoder) -> None:
         raise ModelError(f"its vectors do not match the reference (cosine {cosine:.3f})")
 
 
-def _fetch(model: str, name: str, download: bool) -> Path:
-    try:
-        return Path(hf_hub_download(model, name, local_files_only=True))
-    except FileNotFoundError:
-        if not download:
-            raise
-    # The model is public: the person's own token has no need to travel.
-    return Path(hf_hub_download(model, name, token=False, etag_timeout=_CONNECT_SECONDS))
+def _fetch(model: str, name: str) -> Path:
+    """The model is public, so the person's own token is not sent."""
+    if isinstance(cached := try_to_load_from_cache(model, name), str):
+        return Path(cached)
+    # One plain request first, because with no network the download itself retries for half a minute.
+    get_hf_file_metadata(hf_hub_url(model, name), token=False, timeout=constants.HF_HUB_ETAG_TIMEOUT)
+    return Path(hf_hub_download(model, name, token=False))
 
 
 def _write_encoder(weights_file: Path, config: dict[str, Any], folder: Path) -> None:

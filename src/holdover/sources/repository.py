@@ -1,14 +1,14 @@
-"""Reads what identifies a folder's repository. Nothing is written there, and git is run only for a new one."""
+"""Reads what identifies a folder's repository. Nothing is written there, and git is not run."""
 
 import os
 import re
+import zlib
 from pathlib import Path
 
 from holdover.store.checkouts import Checkout
 
 _ORIGIN_URL = re.compile(r'^\s*\[remote "origin"\][^\[]*?^\s*url\s*=\s*(\S+)', re.M)
 _HOSTED = re.compile(r"(?:\w[\w+]*://)?(?:[^/]*@)?([\w.-]{2,})(?::\d+(?=/))?[:/]+(.+?)(?:\.git)?/*")
-_GIT_SECONDS = 1
 
 
 def inspect(folder: Path) -> Checkout:
@@ -21,7 +21,7 @@ def inspect(folder: Path) -> Checkout:
         if root == home and folder != home:
             break  # a repository of dotfiles must not swallow every folder under it
         if git_folder := _git_folder(root):
-            return Checkout(str(root), _stamp(git_folder), str(git_folder), _remote(git_folder))
+            return Checkout(str(root), _stamp(git_folder), str(git_folder), _remote(git_folder), _lineage(git_folder))
     return Checkout(str(folder))
 
 
@@ -33,23 +33,6 @@ def main_folder(checkout: Checkout) -> Path:
 
 def is_still_there(checkout: Checkout) -> bool:
     return os.path.isdir(checkout.git_folder) and _stamp(Path(checkout.git_folder)) == checkout.stamp
-
-
-def has_commits(checkout: Checkout) -> bool:
-    return bool(checkout.git_folder) and os.path.exists(os.path.join(checkout.git_folder, "logs", "HEAD"))
-
-
-def first_commit(checkout: Checkout) -> str:
-    """Empty when git cannot say, or cannot say quickly."""
-    import subprocess
-
-    command = ["git", f"--git-dir={checkout.git_folder}", "rev-list", "--max-parents=0", "--first-parent", "HEAD", "--"]
-    offline = os.environ | {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
-    try:
-        done = subprocess.run(command, env=offline, stdin=subprocess.DEVNULL, capture_output=True, timeout=_GIT_SECONDS)
-    except (OSError, subprocess.TimeoutExpired):
-        return ""
-    return done.stdout.decode(errors="replace").strip()
 
 
 def _git_folder(root: Path) -> Path | None:
@@ -75,8 +58,15 @@ def _remote(git_folder: Path) -> str:
     return f"{hosted[1]}/{hosted[2]}".lower() if hosted else ""
 
 
-def _text(path: Path) -> str:
+def _lineage(git_folder: Path) -> str:
+    """From the oldest line of the reflog. Unlike the first commit, two clones of one template do not share it."""
+    oldest = _text(git_folder / "logs" / "HEAD", 300).partition("\n")[0]
+    return f"{zlib.crc32(oldest.encode()):08x}" if oldest else ""
+
+
+def _text(path: Path, most: int = 1_000_000) -> str:
     try:
-        return path.read_text(encoding="utf-8", errors="replace")
+        with path.open(encoding="utf-8", errors="replace") as file:
+            return file.read(most)
     except OSError:
         return ""

@@ -10,7 +10,7 @@ class Checkout(NamedTuple):
     stamp: str = ""  # tells one repository from another, wherever it moves
     git_folder: str = ""  # shared by a repository's worktrees; empty for a plain folder
     remote: str = ""
-    first_commit: str | None = None
+    lineage: str = ""  # survives a copy that loses the stamp
     project: str = ""
 
 

@@ -46,9 +46,9 @@ class Table:
         return self._clock().timestamp()
 
 
-def listed(items: Iterable[object]) -> tuple[str, dict[str, Any]]:
+def listed(items: Iterable[object], prefix: str = "item") -> tuple[str, dict[str, Any]]:
     """The marks and values for `IN (...)`."""
-    values = {f"item{number}": item for number, item in enumerate(items)}
+    values = {f"{prefix}{number}": item for number, item in enumerate(items)}
     return ", ".join(f":{name}" for name in values) or "NULL", values
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, get_args
 
 from holdover.errors import InputError, NotFoundError
 from holdover.memory import Memory, MemoryType, Status
@@ -10,6 +10,7 @@ from holdover.store.database import listed, to_time
 from holdover.store.searchable import Encoded, SearchableTable
 
 _LEAST_ID_PREFIX = 4
+_NO_LIMIT = 2**62
 _COLUMNS = [name for name in Memory._fields if name not in ("replaces", "summarises")]
 _TIMES = [name for name in _COLUMNS if name.endswith("_at")]
 _LINKED = (
@@ -55,13 +56,13 @@ class Memories(SearchableTable):
         self, projects: Iterable[str] | None, status: Status | None, type: MemoryType | None, limit: int | None
     ) -> list[Memory]:
         """Newest first. `None` does not filter."""
-        marks, values = listed(projects or ())
-        filters = [(projects, f"project IN ({marks})"), (status, "status = :status"), (type, "type = :type")]
-        where = "".join(f" AND {clause}" for given, clause in filters if given is not None)
-        cut = "" if limit is None else "LIMIT :limit"
-        return self._select(
-            f"{where} ORDER BY said_at DESC, change DESC {cut}", status=status, type=type, limit=limit, **values
-        )
+        # Naming every status and type lets the database read just the newest of each off its index.
+        filters = {"status": [status] if status else get_args(Status), "type": [type] if type else get_args(MemoryType)}
+        where, values = "", {"limit": _NO_LIMIT if limit is None else limit}
+        for column, wanted in (filters | ({} if projects is None else {"project": list(projects)})).items():
+            marks, items = listed(wanted, column)
+            where, values = f"{where} AND {column} IN ({marks})", values | items
+        return self._select(f"{where} ORDER BY said_at DESC LIMIT :limit", **values)
 
     def leading(self, project: str, type: MemoryType, limit: int) -> list[str]:
         """The ids of the most important and of the newest active memories of one project and type."""
@@ -88,7 +89,8 @@ class Memories(SearchableTable):
         chain = [self.current_of(memory)]
         for link in chain:
             chain += self.by_ids(link.replaces)
-        return sorted(chain[::-1], key=lambda link: link.said_at)
+        chain.reverse()  # of two said at one time, the replaced one comes first
+        return sorted(chain, key=lambda link: link.said_at)
 
     def counts(self) -> list[tuple[str, Status, int]]:
         return self._rows(

@@ -65,7 +65,7 @@ MIGRATIONS = [
 
     CREATE TABLE checkouts (
         user_id TEXT NOT NULL, folder TEXT NOT NULL, stamp TEXT NOT NULL, git_folder TEXT NOT NULL,
-        remote TEXT NOT NULL, first_commit TEXT, project TEXT NOT NULL,
+        remote TEXT NOT NULL, lineage TEXT NOT NULL, project TEXT NOT NULL,
         PRIMARY KEY (user_id, folder, stamp));
 
     CREATE TABLE reviews (

@@ -64,7 +64,7 @@ _SAID_TO_BE = (
     r"|[ \t]?(?:现在|已经|已)?(?:就?是|为|改成了?|改为|设为|设置为|设成|换成了?)[:：]?[ \t]?)"
 )
 _ASSIGNED = re.compile(rf"(?:{_PASSWORD}|{_TOKEN}){_NAME_END}{_SET_TO}{_VALUE}", re.I | re.A)
-_PASSWORD_TOLD = re.compile(rf"{_PASSWORD}{_SAID_TO_BE}{_ASCII_VALUE}(?P<more> [a-z])?", re.I | re.A)
+_PASSWORD_TOLD = re.compile(rf"{_PASSWORD}{_SAID_TO_BE}{_ASCII_VALUE}", re.I | re.A)
 _MENTIONED = re.compile(
     rf"(?:{_PASSWORD}|{_TOKEN}|(?<![a-z])(?P<vague>key))(?:{_SAID_TO_BE}|[\"']?{_SET_TO}|[ \t]?){_ASCII_VALUE}",
     re.I | re.A,
@@ -78,9 +78,10 @@ _NOT_A_SECRET = re.compile(
 )
 # What people say about a password, as against what it is.
 _ABOUT_A_PASSWORD = re.compile(
-    r"(?:\w+(?:ed|ing)|wrong|correct|incorrect|empty|blank|valid|invalid|optional|weak|strong|secret|safe|secure"
-    r"|fine|ok|set|reset|long|short|here|there|different|unknown|hidden|mandatory|necessary|it|me|work)",
-    re.I,
+    r"\w+(?:ed|ing|ly)|wrong|(?:in)?correct|empty|blank|(?:in)?valid|optional|weak|strong|safe|secure|fine|ok"
+    r"|(?:re)?set"
+    r"|long|short|t?here|different|unknown|hidden|mandatory|necessary|it|me|work|an?|the|in|on|at|to|of|for|from|no|not"
+    r"|never|always|still|also|now|too|just|kept|sent|read|shown|written|y?our|my|their|what|be|login|log|access|use"
 )
 _ENDING = ".,;)"
 
@@ -123,15 +124,7 @@ def _hide(found: re.Match[str]) -> str:
 
 def _hide_told_password(found: re.Match[str]) -> str:
     """Hides "the password is swordfish", and leaves "the password is stored in the vault"."""
-    word = found["secret"].rstrip(_ENDING + "?!")
-    continues = found["more"] and word == found["secret"] and not re.match(r" (?:and|but|so|for) ", _rest(found))
-    if word.isalpha() and word.islower() and (continues or _ABOUT_A_PASSWORD.fullmatch(word)):
-        return found[0]
-    return _hide(found)
-
-
-def _rest(found: re.Match[str]) -> str:
-    return found.string[found.end("secret") : found.end("secret") + 6]
+    return found[0] if _ABOUT_A_PASSWORD.fullmatch(found["secret"].rstrip(_ENDING + "?!")) else _hide(found)
 
 
 def _hide_if_opaque(found: re.Match[str]) -> str:

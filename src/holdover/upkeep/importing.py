@@ -8,7 +8,7 @@ from typing import NamedTuple
 from holdover.capture.intake import label
 from holdover.errors import ExcludedError, InputError
 from holdover.sources.claude_code import Transcript
-from holdover.upkeep.projects import require_included, resolve
+from holdover.upkeep.projects import of_folder, require_included, resolve
 from holdover.upkeep.transcripts import take_in, work_of
 from holdover.workspace import Workspace
 
@@ -69,8 +69,9 @@ def _import(space: Workspace, transcript: Transcript, added: Counter[str]) -> No
     require_included(space.settings, Path(folder))
     session_id = label(session_id, f"The session id in {transcript.path}")
     known = store.sessions.get(session_id)
-    project = resolve(store, space.settings, space.project or (known and known.project) or Path(folder))
-    session = known._replace(project=project or "") if known else store.sessions.blank(session_id, project)
+    name = space.project or (known.project if known else None)
+    project = resolve(store, space.settings, name) or of_folder(store, space.settings, Path(folder))
+    session = known._replace(project=project) if known else store.sessions.blank(session_id, project)
     turns_before = added["turns"]
     for batch in take_in(space, transcript, session):
         added.update(turns=batch.turns, memories=len(batch.memories))

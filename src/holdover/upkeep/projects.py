@@ -20,13 +20,14 @@ def resolve(store: Store, settings: Settings, given: ProjectGiven) -> str | None
     """The project's name. A path is a folder; any other string is already a name."""
     if given is None:
         return None
-    is_folder = isinstance(given, os.PathLike) or (isinstance(given, str) and os.path.isabs(given))
-    if is_folder:
-        require_included(settings, Path(given))
-    name = _of_folder(store, Path(given)) if is_folder else _checked_name(store, given)
-    if is_excluded(store, settings, name):
-        raise _excluded(name)
-    return name
+    if isinstance(given, os.PathLike) or (isinstance(given, str) and os.path.isabs(given)):
+        return of_folder(store, settings, Path(given).expanduser().absolute())
+    return _included(store, settings, _checked_name(store, given))
+
+
+def of_folder(store: Store, settings: Settings, folder: Path) -> str:
+    require_included(settings, folder)
+    return _included(store, settings, _identify(store, folder))
 
 
 def require_included(settings: Settings, folder: Path) -> None:
@@ -74,6 +75,12 @@ def move(store: Store, old: str, new: str) -> None:
         store.audit.record("move project")
 
 
+def _included(store: Store, settings: Settings, project: str) -> str:
+    if is_excluded(store, settings, project):
+        raise _excluded(project)
+    return project
+
+
 def _excluded(project: object) -> ExcludedError:
     return ExcludedError(f"{project} is left alone: it matches the `exclude` setting.")
 
@@ -101,17 +108,14 @@ def _checked_name(store: Store, name: object) -> str:
     return label(name, "A project's name")
 
 
-def _of_folder(store: Store, folder: Path) -> str:
+def _identify(store: Store, folder: Path) -> str:
     here = repository.inspect(folder)
     here = here._replace(folder=_storable(here.folder), git_folder=_storable(here.git_folder))
     known = store.checkouts.all()
-    if seen := next((each for each in known if each[:4] == here[:4]), None):
-        if seen.first_commit is not None or not repository.has_commits(here):
-            return seen.project
-    elif not os.path.isdir(here.folder) and (gone := _enclosing(known, here.folder)):
+    if seen := next((each for each in known if each._replace(project="") == here), None):
+        return seen.project
+    if not os.path.isdir(here.folder) and (gone := _enclosing(known, here.folder)):
         return gone.project
-    if repository.has_commits(here):
-        here = here._replace(first_commit=repository.first_commit(here))
     with store.writing():
         known = store.checkouts.all()
         same = max(known, key=lambda each: _kinship(each, here), default=None)
@@ -134,9 +138,9 @@ def _kinship(known: Checkout, here: Checkout) -> int:
     has_left = not repository.is_still_there(known)
     if has_left and known.stamp == here.stamp != "unknown":
         return 4  # moved or renamed
-    if known.remote and here.remote:
+    if known.remote or here.remote:
         return 3 if known.remote == here.remote else 0  # another clone
-    return 2 if has_left and here.first_commit and known.first_commit == here.first_commit else 0  # copied or restored
+    return 2 if has_left and here.lineage and known.lineage == here.lineage else 0  # copied, or restored
 
 
 def _enclosing(known: list[Checkout], folder: str) -> Checkout | None:

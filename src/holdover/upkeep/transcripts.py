@@ -17,6 +17,7 @@ from holdover.workspace import Workspace
 _BATCH_TURNS = 200
 _MOST_FILES = 200
 _MOST_TODOS = 50
+_MOST_PROMPTS = 200
 _LONGEST_ITEM = 500
 
 
@@ -45,7 +46,12 @@ def work_of(space: Workspace, transcript: Transcript, session: Session) -> dict[
     ):
         return {}
     from holdover.capture.intake import clean
+    from holdover.text.redact import PRIVATE
 
+    # They are not tied to a turn, so they could repeat any prompt that was private, paused or erased.
+    prompts = space.store.turns.latest(session.project, session.id, _MOST_PROMPTS, role="user")
+    if any(not prompt.content or PRIVATE in prompt.content for prompt in prompts):
+        return {"todos": {}}
     roots = [each.folder for each in space.store.checkouts.all() if each.project == session.project]
     files = [path for path in transcript.files[-_MOST_FILES:] if not _is_excluded_file(space, path)]
     files = list(dict.fromkeys(clean(_relative(path[:_LONGEST_ITEM], roots)) for path in reversed(files)))[::-1]

@@ -13,7 +13,7 @@ from holdover.workspace import ModelUse
 MAX_INPUT_BYTES = 64 * 2**20
 
 
-def run_hook() -> None:
+def run_hook(user: str | None = None) -> None:
     name, home = "", None
     try:
         home = store_folder()
@@ -23,7 +23,7 @@ def run_hook() -> None:
         event = Event.parse(payload)
         # Only a prompt is worth loading the model for, and no hook ever downloads it.
         model: ModelUse = "local" if name == "UserPromptSubmit" else "none"
-        with Holdover(home, model=model, interface="hook", lock_seconds=LOCK_SECONDS) as memory:
+        with Holdover(home, user, model=model, interface="hook", lock_seconds=LOCK_SECONDS) as memory:
             result = answer(memory, event, in_server=False)
     except Exception as error:  # noqa: BLE001 - the edge: nothing that goes wrong here may get in the person's way
         result = failure(error, home)

@@ -9,28 +9,19 @@ import typer
 from holdover import HoldoverError, __version__
 from holdover.interfaces.cli import background, demo, importing, memories, review, setup, store
 
-_GROUPS: dict[str, list[Callable[..., None]]] = {
-    "Start": [demo.demo, setup.install, setup.uninstall, importing.import_, store.status],
-    "Memories": [
-        memories.remember,
-        memories.recall,
-        memories.list_,
-        memories.show,
-        memories.edit,
-        memories.forget,
-        memories.restore,
-        memories.erase,
-        memories.done,
-        review.review,
-    ],
-    "Store": [store.projects, store.pause, store.resume, setup.config, store.key],
-    "Run by clients": [background.mcp, background.hook, background.work],
-}
-
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for _group, _commands in _GROUPS.items():
-    for _command in _commands:
-        app.command(_command.__name__.rstrip("_"), rich_help_panel=_group)(_command)
+
+
+def _group(heading: str, *commands: Callable[..., None]) -> None:
+    for command in commands:
+        app.command(command.__name__.rstrip("_"), rich_help_panel=heading)(command)
+
+
+_group("Start", demo.demo, setup.install, setup.uninstall, importing.import_, store.status)
+_group("Read", memories.recall, memories.list_, memories.show)
+_group("Change", memories.remember, memories.edit, memories.forget, memories.restore, memories.erase, memories.done)
+_group("Look after", review.review, store.projects, store.pause, store.resume, setup.config, store.key, background.work)
+_group("Run by clients", background.mcp, background.hook)
 
 
 def _print_version(asked: bool) -> None:

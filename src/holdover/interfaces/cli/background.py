@@ -22,11 +22,11 @@ def mcp(
     serve(user, None if no_project else project_given(project))
 
 
-def hook() -> None:
+def hook(user: User = None) -> None:
     """Handle one Claude Code hook event, given as JSON on standard input."""
     from holdover.interfaces.claude_code.command import run_hook
 
-    run_hook()
+    run_hook(user)
 
 
 def work(

@@ -1,7 +1,6 @@
 """Other programs' settings files, read and written back in the style they were found in."""
 
 import json
-import re
 from collections.abc import MutableMapping
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from tomlkit.exceptions import TOMLKitError
 
 from holdover.errors import InputError
 from holdover.files import replace_file
+from holdover.interfaces.install.json_edit import edited
 
 _BOM = "\ufeff"
 
@@ -51,12 +51,9 @@ class Document:
         return data
 
     def _dump(self) -> str:
-        old = self._text
+        old = self._text.removeprefix(_BOM).replace("\r\n", "\n")
         if self._is_toml:
-            text = tomlkit.dumps(self.data).replace("\r\n", "\n")
+            text = tomlkit.dumps(self.data).replace("\r\n", "\n").rstrip() + (old[len(old.rstrip()) :] if old else "\n")
         else:
-            indent = re.search(r"\n([ \t]+)", old)
-            text = json.dumps(self.data, indent=indent[1] if indent else 2, ensure_ascii=False)
-        ending = old[len(old.rstrip()) :].replace("\r\n", "\n") if old.strip() else "\n"
-        text = text.rstrip() + ending
-        return _BOM * old.startswith(_BOM) + (text.replace("\n", "\r\n") if "\r\n" in old else text)
+            text = edited(old, self.data)
+        return _BOM * self._text.startswith(_BOM) + (text.replace("\n", "\r\n") if "\r\n" in self._text else text)
