@@ -1,0 +1,57 @@
+"""Seeded, made-up memories and prompts, and a quick way to fill a store with them."""
+
+import random
+from datetime import timedelta
+
+from holdover import Holdover
+from holdover.capture.reconcile import draft
+from holdover.text.vocabulary import topics_in
+
+_PARTS = "billing search inventory checkout mailer scheduler gateway reporting onboarding export audit loyalty".split()  # noqa: SIM905
+_PARTS_ZH = ["订单", "支付", "库存", "搜索", "会员", "报表", "消息", "风控", "物流", "优惠券"]
+_TOPICS = "retries timeouts logging caching pagination migrations alerts backups permissions translations".split()  # noqa: SIM905
+_TOPICS_ZH = ["重试", "超时", "日志", "缓存", "分页", "迁移", "告警", "备份", "权限", "限流"]
+_FORMS = [
+    ("decision", "We decided that {name} in {part} handles {topic} itself, because the shared layer was too slow."),
+    ("preference", "Always describe changes to {topic} in the {part} notes before touching {name}."),
+    ("fact", "The {part} team owns {name}, which is where {topic} and {other} are configured."),
+    ("todo", "Review the {topic} of {name} before the next {part} release."),
+    ("decision", "{part_zh}模块的{topic_zh}统一交给 {name} 处理，因为公共层太慢。"),
+    ("fact", "{name} 归{part_zh}组管，{topic_zh}的配置都在里面。"),
+]
+_QUESTIONS = [
+    "Who looks after {topic} for {name}?",
+    "Fix the {topic} bug in {part}",
+    "{part_zh}的{topic_zh}是怎么定的？",
+]
+_MOST_EMBEDDED = 10_000
+
+
+def _filled(form: str, rng: random.Random) -> str:
+    name = "".join(rng.choice("bdfgklmnprstvz") + rng.choice("aeiou") for _ in range(4))
+    topic, other = rng.sample(_TOPICS, 2)
+    chinese = {"part_zh": rng.choice(_PARTS_ZH), "topic_zh": rng.choice(_TOPICS_ZH)}
+    return form.format(name=name, part=rng.choice(_PARTS), topic=topic, other=other, **chinese)
+
+
+def statements(count: int, seed: int = 1) -> list[tuple[str, str]]:
+    rng = random.Random(seed)
+    return [(type, _filled(form, rng)) for type, form in rng.choices(_FORMS, k=count)]
+
+
+def prompts(count: int, seed: int = 2) -> list[str]:
+    rng = random.Random(seed)
+    return [_filled(form, rng) for form in rng.choices(_QUESTIONS, k=count)]
+
+
+def fill(memory: Holdover, count: int) -> None:
+    """Skips reconciling, and past 10,000 rows reuses vectors. Neither changes what a read costs."""
+    space, made = memory._space, statements(count)
+    embedded = space.encode(
+        [text for _, text in made[:_MOST_EMBEDDED]], [topics_in(text) for _, text in made[:_MOST_EMBEDDED]]
+    )
+    with space.store.writing():
+        for number, (type, text) in enumerate(made):
+            at = space.store.now() - timedelta(days=365 * number / count)
+            new = draft(space._replace(model="none"), text, "person", at, type=type)
+            space.store.memories.add(new.memory, embedded[number % len(embedded)]._replace(terms=new.encoded.terms))

@@ -1,0 +1,46 @@
+"""Sets up .venv if it needs it, then runs the demo, the tests or the linters there.
+
+python scripts/dev.py demo | test [PYTEST ARGUMENTS] | lint
+"""
+
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+VENV = ROOT / ".venv"
+PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
+# Each task's extra, and its commands.
+TASKS = {
+    "demo": ("all", [["holdover", "demo"]]),
+    "test": ("all,test", [["pytest", "-n", "auto", "--maxprocesses", "4"]]),
+    "lint": ("all,lint", [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports", "--no-logo"]]),
+}
+
+
+def run(program: str, *arguments: str) -> None:
+    if code := subprocess.run([PROGRAMS / program, *arguments], cwd=ROOT).returncode:
+        sys.exit(code)
+
+
+def set_up(extras: str) -> None:
+    project, done = (ROOT / "pyproject.toml").read_bytes(), VENV / f"installed-{extras}"
+    if done.exists() and done.read_bytes() == project:
+        return
+    print(f"Installing into {VENV} ...", flush=True)
+    venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
+    run("python", "-m", "pip", "install", "--quiet", "--editable", f".[{extras}]")
+    done.write_bytes(project)
+
+
+if __name__ == "__main__":
+    if sys.version_info < (3, 11):  # noqa: UP036 - this script may be started by any Python
+        sys.exit("Holdover needs Python 3.11 or newer.")
+    if len(sys.argv) < 2 or sys.argv[1] not in TASKS:
+        sys.exit(__doc__)
+    extras, commands = TASKS[sys.argv[1]]
+    set_up(extras)
+    for command in commands:
+        run(*command, *sys.argv[2:])

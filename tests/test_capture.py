@@ -1,0 +1,151 @@
+from datetime import date
+
+import pytest
+from support.sessions import contents, said
+
+from holdover import Holdover
+from holdover.capture.extract import extract
+from holdover.text.dates import resolve_dates
+
+FRIDAY = date(2026, 5, 8)
+
+
+@pytest.mark.parametrize(
+    ("text", "type", "content"),
+    [
+        ("we're using pnpm here, never npm", "decision", None),
+        ("We decided on SQLite because it needs no server.", "decision", None),
+        ("We use pnpm. Never npm.", "decision", None),
+        ("Actually, switch to bun.", "decision", "switch to bun."),
+        ("We use Postgres here, can you add a users table?", "decision", "We use Postgres here"),
+        (
+            "Add lodash, and from now on ask before adding packages.",
+            "preference",
+            "from now on ask before adding packages.",
+        ),
+        (
+            "Fix the header. Always run the linter before committing. Thanks!",
+            "preference",
+            "Always run the linter before committing.",
+        ),
+        ("I prefer tabs over spaces.", "preference", None),
+        ("I don't like long commit messages.", "preference", None),
+        ("I'm allergic to peanuts.", "fact", None),
+        ("The API runs on port 8080.", "fact", None),
+        ("No, the worker is on Fly, not Heroku.", "fact", "the worker is on Fly, not Heroku."),
+        ("Remember: always use bun", "preference", "always use bun"),
+        ("Can you remember that the kiosk has no keyboard?", "fact", "the kiosk has no keyboard"),
+        ("The kiosk has no keyboard. Remember that.", "fact", "The kiosk has no keyboard."),
+        ("Remember: the kiosk has no keyboard. Now fix the login page.", "fact", "the kiosk has no keyboard."),
+        ("TODO: renew the certificate", "todo", "renew the certificate"),
+        ("Remind me to call the bank tomorrow", "todo", "call the bank on 2026-05-09"),
+        ("We need to rotate the logs next week.", "todo", "We need to rotate the logs in the week of 2026-05-11."),
+        ("我们这里用pnpm，不要用npm", "decision", None),
+        ("决定用 SQLite，因为不需要服务器。", "decision", None),
+        ("以后注释都写中文", "preference", None),
+        ("帮我改一下标题。对了，我对花生过敏。", "fact", "我对花生过敏。"),
+        ("我搬到北京了", "fact", None),
+        ("记住：测试库每周一清空", "fact", "测试库每周一清空"),
+        ("提醒我下周五续费域名", "todo", "2026年5月15日续费域名"),
+    ],
+)
+def test_kept(text, type, content):
+    assert [(found.type, found.content) for found in extract(text, FRIDAY)] == [(type, content or text)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Good morning!",
+        "Should we use pnpm?",
+        "Do we always use pnpm",
+        "If we use Redis, we'd need another server.",
+        "Maybe we should switch to bun.",
+        "Try port 8080.",
+        "Let's use vite for now.",
+        "The build always fails on CI.",
+        "Never mind, found it.",
+        "Fix the login bug and run the tests.",
+        "We need to fix this typo.",
+        "I like it!",
+        "I'd like a button there.",
+        "Do you remember which file it was?",
+        "Remember the bug from last week?",
+        "Add a remember me checkbox.",
+        "Paris is the capital of France.",
+        'The post says "we always use floats for money, never decimals".',
+        "Here is their email:\nWe decided to use Oracle.\nRemember: send the invoice to us.",
+        "```\n# We always use tabs\nRemember: this is code\n```",
+        "> We decided to use Oracle.",
+        "ERROR We use too much memory\n    at always.run (x.js:1)",
+        "Our password is [redacted].",
+        "你好",
+        "我们用 pnpm 吗",
+        "如果我们用 Redis 会更快",
+        "这次先用 npm 试试",
+        "帮我修一下这个报错",
+        "给登录页加个记住密码的勾选框",
+        "把这句翻译成英文：我们以后都用中文",
+    ],
+)
+def test_dropped(text):
+    assert extract(text, FRIDAY) == []
+
+
+def test_a_list_after_remember_is_kept_item_by_item():
+    text = "Please remember these:\n- the kiosk has no keyboard\n- invoices go out monthly\nNow fix the footer."
+    assert contents(extract(text, FRIDAY)) == ["the kiosk has no keyboard", "invoices go out monthly"]
+
+
+def test_an_accepted_proposal_is_a_decision(mem):
+    mem.observe([{"role": "assistant", "content": "I recommend Parcelo. Shall I set it up?"}], session="s1")
+    assert contents(mem.observe(said("ok, fine, let's do parcelo"), session="s1").memories) == [
+        "We decided to use parcelo."
+    ]
+    assert mem.observe(said("ok, let's do lunch"), session="s1").memories == []
+
+
+@pytest.mark.parametrize(
+    ("sentence", "resolved"),
+    [
+        ("Ship it by tomorrow", "Ship it by 2026-05-09"),
+        ("We moved yesterday", "We moved on 2026-05-07"),
+        ("The audit is next Tuesday", "The audit is 2026-05-12"),
+        ("Send it before Monday", "Send it before 2026-05-11"),
+        ("Call back in two weeks", "Call back on 2026-05-22"),
+        ("三天后交报告", "2026年5月11日交报告"),
+        ("上个月迁移的", "2026年4月迁移的"),
+        ("Tokens expire in 3 days", None),
+        ("We deploy on Fridays", None),
+        ("Use today() for the date", None),
+        ("以后天气不好就在家", None),
+    ],
+)
+def test_relative_dates(sentence, resolved):
+    assert resolve_dates(sentence, FRIDAY) == (resolved or sentence)
+
+
+def test_the_threshold_is_a_setting():
+    with Holdover(project="shop", capture_threshold=1) as mem:
+        mem.observe(said("We use pnpm here.", "Remember: the kiosk has no keyboard"))
+        assert contents(mem.memories()) == ["the kiosk has no keyboard"]
+
+
+def test_injected_text_fed_back_makes_no_memory(mem):
+    mem.observe(said("We use pnpm here.", "Always sign commits.", "Fix the build, please."), session="first")
+    before = mem.memories()
+    for number in range(20):
+        mem.observe(said(f"{mem.brief().text}\nWhat is next?"), session=str(number))
+    assert [(each.id, each.confidence) for each in mem.memories(None)] == [
+        (each.id, each.confidence) for each in before
+    ]
+
+
+def test_a_sensitive_fact_is_usable_at_once_and_waits_for_confirmation(mem):
+    (saved,) = mem.observe(said("I'm allergic to peanuts.")).memories
+    assert "unconfirmed] I'm allergic" in mem.brief().text
+    (review,) = mem.reviews()
+    assert (review.kind, review.memory_ids) == ("sensitive", [saved.id])
+    mem.resolve(review.id, accept=True)
+    assert "unconfirmed" not in mem.brief().text
+    assert mem.reviews() == []

@@ -1,0 +1,178 @@
+import itertools
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.sessions import contents, said
+
+from holdover import Holdover
+
+UPDATES = [
+    ("We use pnpm, never npm", "We use bun"),
+    ("We use pnpm, never npm", "We use npm now, not pnpm"),
+    ("We use npm", "We switched to pnpm because it is faster"),
+    ("The package manager is yarn", "Let's switch from yarn to pnpm for faster installs"),
+    ("The API runs on port 8080", "The API runs on port 8081"),
+    ("port 8080", "port 8081"),
+    ("We decided to use PostgreSQL", "We decided not to use PostgreSQL"),
+    ("SQLite, not PostgreSQL", "PostgreSQL, not SQLite"),
+    ("We use Redis for caching", "We use Memcached for caching"),
+    ("We use Foobar for search", "We now use Bazqux for search"),
+    ("We target Python 3.11", "We target Python 3.12"),
+    ("Sessions expire after 30 minutes", "Sessions expire after 8 hours"),
+    ("We deploy on Fridays", "We deploy on Tuesdays"),
+    ("The default branch is master", "The default branch is main"),
+    ("The staging URL is https://old.example.com", "The staging URL is https://new.example.com"),
+    ("I love coffee", "I hate coffee"),
+    ("I prefer tabs", "I prefer spaces"),
+    ("I live in Leeds", "I moved to Bristol"),
+    ("Always squash commits", "Never squash commits"),
+    ("我住在杭州", "我搬到北京了"),
+    ("我喜欢咖啡", "我不喜欢咖啡了"),
+    ("我们用 npm", "我们改用 pnpm 了"),
+    ("数据库用 MySQL", "把数据库从 MySQL 换成 PostgreSQL"),
+    ("服务端口是 8080", "服务端口改成 8081"),
+]
+BOTH_HOLD = [
+    ("I'm allergic to peanuts", "I'm allergic to shellfish"),
+    ("I like Python", "I like Rust"),
+    ("We use Python", "We use TypeScript"),
+    ("We use Postgres", "We use Redis"),
+    ("We use Postgres", "We also use SQLite"),
+    ("We use Postgres", "We use SQLite for tests"),
+    ("We use MySQL for orders", "We use Postgres for analytics, not MySQL"),
+    ("The frontend uses pnpm", "The docs use yarn"),
+    ("Staging runs on port 8080", "Production runs on port 8081"),
+    ("Port 80 is open", "Port 443 is open"),
+    ("Ticket 412 is postponed", "Ticket 421 is postponed"),
+    ("Writer 1 saved note 7", "Writer 1 saved note 8"),
+    ("The API is public", "The API is versioned"),
+    ("Billing calls search", "Search calls billing"),
+    ("Never log passwords", "Never log card numbers"),
+    ("I use vim", "I hate vim"),
+    ("I live in Leeds", "My sister lives in Bristol"),
+    ("我对花生过敏", "我对海鲜过敏"),
+    ("后端用 Java", "后端用 Redis"),
+    ("测试环境端口是 8080", "生产环境端口是 8081"),
+]
+DUPLICATES = [
+    ("We use pnpm", "we use pnpm."),
+    ("We use pnpm", "We're using pnpm here"),
+    ("We use Postgres", "Our database is PostgreSQL"),
+    ("We use pnpm, never npm", "We use pnpm"),
+    ("We use pnpm because it is fast", "We use pnpm"),
+    ("我们用 pnpm", "我们这里都用pnpm。"),
+]
+
+
+@pytest.mark.parametrize(("older", "newer"), UPDATES)
+def test_a_plain_update_supersedes_without_asking(mem, older, newer):
+    old, new = mem.remember(older), mem.remember(newer)
+    assert contents(mem.memories()) == [newer]
+    assert (new.replaces, mem.get(old.id).replaced_by) == ((old.id,), new.id)
+    assert contents(mem.history(old.id)) == [older, newer]
+    assert mem.reviews() == []
+
+
+@pytest.mark.parametrize(("first", "second"), BOTH_HOLD)
+def test_statements_that_can_both_hold_are_both_kept(mem, first, second):
+    mem.remember(first)
+    mem.remember(second)
+    assert contents(mem.memories()) == [second, first]
+    assert "conflict" not in [review.kind for review in mem.reviews()]
+
+
+@pytest.mark.parametrize(("first", "second"), DUPLICATES)
+def test_a_duplicate_merges(mem, first, second):
+    assert mem.remember(first).id == mem.remember(second).id
+    assert contents(mem.memories(None)) == [first]
+
+
+def test_a_merge_keeps_the_most_of_each(mem, clock):
+    first = mem.remember("We use pnpm", tags=["ci"], importance=5)
+    clock.advance(days=3)
+    merged = mem.remember("We use pnpm because of workspaces", tags=["tooling"], importance=2)
+    assert (merged.id, merged.content) == (first.id, "We use pnpm because of workspaces")
+    assert (merged.tags, merged.importance) == (["ci", "tooling"], 5)
+    assert first.confidence < merged.confidence < 1
+    assert merged.said_at > first.said_at == merged.created_at
+    assert contents(mem.recall("workspaces")) == [merged.content]
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
+def test_the_latest_statement_wins_in_any_order_of_arrival(mem, order):
+    tools = ["npm", "yarn", "pnpm"]
+    for number in order:
+        mem.observe(said(f"We use {tools[number]} here.", at=f"2026-05-0{number + 1}"), session=str(number))
+    (current,) = mem.memories()
+    assert contents(mem.history(current.id)) == [f"We use {tool} here." for tool in tools]
+    assert "yarn" not in mem.brief().text
+    assert " npm" not in mem.brief().text
+
+
+def test_restoring_retires_what_replaced_it(mem):
+    npm, _, pnpm = (mem.remember(f"We use {tool}") for tool in ("npm", "yarn", "pnpm"))
+    mem.restore(npm.id)
+    assert contents(mem.memories()) == ["We use npm"]
+    assert contents(mem.history(pnpm.id)) == ["We use yarn", "We use pnpm", "We use npm"]
+
+
+@pytest.mark.parametrize(
+    ("older", "newer"),
+    [
+        ("We use Foobar for search", "We use Bazqux for search"),
+        ("The backend uses Django, the frontend uses Vue", "The frontend uses React"),
+    ],
+)
+@pytest.mark.parametrize("accept", [True, False])
+def test_doubt_keeps_both_and_asks(mem, older, newer, accept):
+    old, new = mem.remember(older), mem.remember(newer)
+    (review,) = mem.reviews()
+    assert (review.kind, review.memory_ids, len(mem.memories())) == ("conflict", [old.id, new.id], 2)
+    mem.resolve(review.id, accept=accept)
+    assert contents(mem.memories()) == ([newer] if accept else [newer, older])
+    assert mem.reviews() == []
+
+
+def test_a_clearly_less_trusted_statement_waits(mem):
+    mem.remember("We use pnpm")
+    assert mem.remember("We use yarn", confidence=0.3).status == "pending"
+    assert contents(mem.memories()) == ["We use pnpm"]
+    mem.resolve(mem.reviews()[0].id, accept=True)
+    assert contents(mem.memories()) == ["We use yarn"]
+
+
+def test_a_project_outranks_a_global_choice_without_replacing_it(mem):
+    mem.remember("We use yarn", scope="global")
+    mem.remember("We use pnpm")
+    assert contents(mem.recall("We use yarn or pnpm")) == ["We use pnpm", "We use yarn"]
+    assert contents(mem.in_project("blog").memories()) == ["We use yarn"]
+
+
+def test_an_older_transcript_does_not_undo_forgetting_but_saying_it_again_does(mem):
+    mem.forget(mem.remember("We use pnpm here.").id)
+    mem.observe(said("We use pnpm here.", at="2026-01-01"), session="old")
+    assert mem.memories() == []
+    mem.observe(said("We use pnpm here."), session="new")
+    assert contents(mem.memories()) == ["We use pnpm here."]
+
+
+@given(
+    st.lists(
+        st.tuples(st.sampled_from(["say", "say", "forget", "restore", "erase", "revise"]), st.integers(0, 20)),
+        max_size=12,
+    )
+)
+def test_any_sequence_of_changes_leaves_one_truth_and_whole_chains(tmp_path_factory, steps):
+    with Holdover(tmp_path_factory.mktemp("store"), project="shop", key="ab" * 32, model="none") as mem:
+        for action, number in steps:
+            statement, known = f"We use {['npm', 'yarn', 'pnpm'][number % 3]}", mem.memories(None)
+            if action == "say" or not known:
+                assert mem.remember(statement).status == "active"
+            elif action != "revise":
+                getattr(mem, action)(known[number % len(known)].id)
+            elif mem.memories():
+                mem.revise(mem.memories()[0].id, content=statement)
+            assert len(mem.memories()) <= 1
+            assert contents(mem.recall("use npm yarn pnpm")) == contents(mem.memories())
+            assert all(each.id in [link.id for link in mem.history(each.id)] for each in mem.memories(None))
