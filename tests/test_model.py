@@ -2,7 +2,9 @@ import socket
 from contextlib import closing
 
 import numpy as np
+import onnx
 import pytest
+from build_graph import GRAPH_FILE, build_graph
 from huggingface_hub import hf_hub_download
 from support.sessions import Session
 from tokenizers import Tokenizer
@@ -30,6 +32,14 @@ def test_vectors_match_the_reference_and_other_vectors_do_not(model):
         check_against_reference(Shuffled())
 
 
+def test_the_shipped_graph_is_the_one_that_its_script_builds():
+    shipped, built = onnx.load(GRAPH_FILE, load_external_data=False).graph, build_graph().graph
+    assert list(shipped.node) == list(built.node)
+    assert [(each.name, each.dims) for each in shipped.initializer] == [
+        (each.name, each.dims) for each in built.initializer
+    ]
+
+
 def test_a_vector_does_not_depend_on_its_batch(model):
     alone = np.concatenate([model._encoder.encode([text]) for text in TEXTS])
     assert (alone * model._encoder.encode(TEXTS)).sum(axis=1).min() > 0.999
@@ -41,6 +51,13 @@ def test_the_slimmed_tokenizer_splits_as_the_published_one_does():
     rng = np.random.default_rng(1)
     glued = [published.decode(rng.integers(0, 179_000, 30).tolist()).replace(" ", "") for _ in range(500)]
     assert all(published.encode(text).ids == slimmed.encode(text).ids for text in TEXTS + glued)
+
+
+def test_first_use_converts_the_downloaded_weights_to_the_same_model(model, machine):
+    env = {"HF_ASSETS_CACHE": str(machine.root / "assets")}
+    assert "happens once" in machine.run("remember", "The mascot is a zebra.", env=env).stderr
+    assert machine.run("recall", "mascot", env=env).stderr == ""
+    assert [path.read_text() for path in (machine.root / "assets").glob("holdover/*/name")] == [model.name]
 
 
 def test_one_model_serves_every_store(model, machine):

@@ -36,7 +36,7 @@ class Encoder:
         options.log_severity_level = 3
         options.add_session_config_entry("session.force_spinning_stop", "1")
         self._session = onnxruntime.InferenceSession(folder / "encoder.onnx", options, ["CPUExecutionProvider"])
-        self._table = folder / "tokens.bf16"
+        self._table = folder / "tokens.bin"
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
         tokens = [self._tokenizer.encode(text[:_MAX_CHARACTERS], encode_special_tokens=True).ids for text in texts]
@@ -65,7 +65,7 @@ class Encoder:
             for row, token in zip(rows, ids, strict=True):
                 table.seek(token * row.nbytes)
                 table.readinto(row.data)
-        return (rows.astype(np.uint32) << 16).view(np.float32)
+        return widened(rows)
 
 
 class Embedder:
@@ -86,6 +86,11 @@ class Embedder:
         centred = raw - (1 - chinese) * self._centres[0] - chinese * self._centres[1]
         scaled = centred * (127 / np.abs(centred).max(axis=1, keepdims=True))
         return [row.tobytes() for row in np.rint(scaled).astype(np.int8)]
+
+
+def widened(halves: NDArray[np.uint16]) -> NDArray[np.float32]:
+    """A bfloat16 is the upper half of a float32."""
+    return (halves.astype(np.uint32) << 16).view(np.float32)
 
 
 def unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -9,14 +9,12 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
-from safetensors.numpy import load_file
 
 from holdover.errors import ModelError
-from holdover.models.embedder import MAX_TOKENS, Encoder
-from holdover.models.modernbert import build_graph
+from holdover.models.embedder import Encoder
+from holdover.models.weights import converted
 
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _LEAST_COSINE = 0.995
@@ -30,11 +28,15 @@ def prepare(model: str, folder: Path) -> None:
         draft = Path(scratch, folder.name)
         draft.mkdir()
         shutil.copyfile(config, draft / "config.json")
-        _write_encoder(weights, json.loads(config.read_bytes()), draft)
+        (draft / "encoder.onnx").write_bytes(_shipped("encoder.onnx"))
+        for name, array in converted(weights):
+            array.tofile(draft / f"{name}.bin")
         (draft / "tokenizer.json").write_bytes(json.dumps(_slimmed(json.loads(tokenizer.read_bytes()))).encode())
         encoder = Encoder(draft)
         check_against_reference(encoder)
-        np.save(draft / "centres.npy", [encoder.encode(texts).mean(axis=0) for texts in _data("background").values()])
+        languages = json.loads(_shipped("background.json")).values()
+        np.save(draft / "centres.npy", [encoder.encode(texts).mean(axis=0) for texts in languages])
+        del encoder  # Windows cannot rename a folder whose files are mapped
         with weights.open("rb") as file:
             digest = hashlib.file_digest(file, lambda: hashlib.sha256(folder.name.encode()))
         (draft / "name").write_text(digest.hexdigest()[:12], encoding="ascii")
@@ -47,7 +49,7 @@ def prepare(model: str, folder: Path) -> None:
 
 def check_against_reference(encoder: Encoder) -> None:
     """The reference vectors come from the same weights run by sentence-transformers."""
-    reference = _data("reference")
+    reference = json.loads(_shipped("reference.json"))
     cosine = (encoder.encode(list(reference)) * np.array(list(reference.values()))).sum(axis=1).min()
     if not cosine >= _LEAST_COSINE:
         raise ModelError(f"its vectors do not match the reference (cosine {cosine:.3f})")
@@ -60,13 +62,6 @@ def _fetch(model: str, name: str) -> Path:
     # One plain request first, because with no network the download itself retries for half a minute.
     get_hf_file_metadata(hf_hub_url(model, name), token=False, timeout=constants.HF_HUB_ETAG_TIMEOUT)
     return Path(hf_hub_download(model, name, token=False))
-
-
-def _write_encoder(weights_file: Path, config: dict[str, Any], folder: Path) -> None:
-    weights = load_file(weights_file)
-    weights.pop("embeddings.tok_embeddings.weight").astype(ml_dtypes.bfloat16).tofile(folder / "tokens.bf16")
-    graph = build_graph({name: weight.astype(np.float32) for name, weight in weights.items()}, config, MAX_TOKENS)
-    (folder / "encoder.onnx").write_bytes(graph.SerializeToString())
 
 
 def _slimmed(tokenizer: dict[str, Any]) -> dict[str, Any]:
@@ -90,6 +85,5 @@ def _slimmed(tokenizer: dict[str, Any]) -> dict[str, Any]:
     return tokenizer | {"model": model | {"merges": [pair for pair in ranks if pair in used]}}
 
 
-def _data(name: str) -> dict[str, Any]:
-    data: dict[str, Any] = json.loads(resources.files("holdover.models").joinpath(f"{name}.json").read_bytes())
-    return data
+def _shipped(name: str) -> bytes:
+    return resources.files("holdover.models").joinpath(name).read_bytes()

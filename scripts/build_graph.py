@@ -1,23 +1,31 @@
-"""Turns ModernBERT weights into an ONNX graph, so that no PyTorch is needed.
+"""Writes src/holdover/models/encoder.onnx: the ModernBERT graph, with its weights left in files beside it.
 
-The graph takes token embeddings, not ids: the token table is most of the model, and stays on disk.
+The graph ships with the package so that users need not install `onnx`. Run this after changing it, and raise the
+recipe number in models/loader.py.
 """
 
+import json
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 from onnx import ModelProto, TensorProto, helper, numpy_helper
 
+from holdover.models.embedder import MAX_TOKENS
+from holdover.models.loader import MODEL
+from holdover.models.weights import BLOCK, converted
+
+GRAPH_FILE = Path(__file__).parent.parent / "src" / "holdover" / "models" / "encoder.onnx"
 _CONTRIB = "com.microsoft"
-# Eight-bit weights in blocks keep a cosine of 0.999 to the original; one scale per tensor gives only 0.94.
-_BLOCK = 128
 
 
-def build_graph(weights: Mapping[str, NDArray[np.float32]], config: Mapping[str, Any], max_tokens: int) -> ModelProto:
+def build_graph() -> ModelProto:
     """The encoder, from `tokens` and two additive attention masks to the first token's `vector`."""
-    graph = _Encoder(weights, config, max_tokens)
+    config = json.loads(Path(hf_hub_download(MODEL, "config.json")).read_bytes())
+    graph = _Encoder(dict(converted(Path(hf_hub_download(MODEL, "model.safetensors")))), config)
     state = graph.norm("tokens", "embeddings.norm")
     for layer in range(config["num_hidden_layers"]):
         state = graph.layer(state, layer)
@@ -38,8 +46,8 @@ def build_graph(weights: Mapping[str, NDArray[np.float32]], config: Mapping[str,
 
 
 class _Encoder:
-    def __init__(self, weights: Mapping[str, NDArray[np.float32]], config: Mapping[str, Any], max_tokens: int) -> None:
-        self.weights, self.config, self.max_tokens = weights, config, max_tokens
+    def __init__(self, weights: Mapping[str, NDArray[Any]], config: Mapping[str, Any]) -> None:
+        self.weights, self.config = weights, config
         self.nodes: list[Any] = []
         self.constants: dict[str, TensorProto] = {}
 
@@ -64,27 +72,19 @@ class _Encoder:
 
     def rotate(self, state: str, reach: str) -> str:
         size = self.config["hidden_size"] // self.config["num_attention_heads"]
-        angles = np.outer(
-            np.arange(self.max_tokens), self.config[f"{reach}_rope_theta"] ** (-np.arange(0, size, 2) / size)
-        )
+        angles = np.outer(np.arange(MAX_TOKENS), self.config[f"{reach}_rope_theta"] ** (-np.arange(0, size, 2) / size))
         cos = self.constant(f"{reach}_cos", np.cos(angles).astype(np.float32))
         sin = self.constant(f"{reach}_sin", np.sin(angles).astype(np.float32))
         return self.op("RotaryEmbedding", [state, self.constant("first", np.array([0])), cos, sin], domain=_CONTRIB)
 
     def linear(self, state: str, name: str) -> str:
-        weight = self.weights[f"{name}.weight"]
-        outputs, inputs = weight.shape
-        blocks = weight.reshape(outputs, -1, _BLOCK)
-        scales = np.maximum(np.abs(blocks).max(axis=2), 1e-12) / 127
-        quantised = (np.rint(blocks / scales[..., None]) + 128).astype(np.uint8)
-        operands = [state, self.constant(name, quantised), self.constant(f"{name}.scales", scales)]
-        return self.op(
-            "MatMulNBits", operands, domain=_CONTRIB, K=inputs, N=outputs, bits=8, block_size=_BLOCK, accuracy_level=4
-        )
+        outputs, blocks, _ = self.weights[name].shape
+        operands = [state, self.weight(name), self.weight(f"{name}.scales")]
+        shape = {"K": blocks * BLOCK, "N": outputs, "bits": 8, "block_size": BLOCK}
+        return self.op("MatMulNBits", operands, domain=_CONTRIB, accuracy_level=4, **shape)
 
     def norm(self, state: str, name: str) -> str:
-        scale = self.constant(name, self.weights[f"{name}.weight"])
-        return self.op("LayerNormalization", [state, scale], epsilon=self.config["norm_eps"])
+        return self.op("LayerNormalization", [state, self.weight(name)], epsilon=self.config["norm_eps"])
 
     def split(self, state: str, count: int) -> list[str]:
         parts = [f"{state}.{part}" for part in range(count)]
@@ -99,3 +99,15 @@ class _Encoder:
     def constant(self, name: str, array: NDArray[Any]) -> str:
         self.constants[name] = numpy_helper.from_array(array, name)
         return name
+
+    def weight(self, name: str) -> str:
+        array = self.weights[name]
+        tensor = TensorProto(name=name, dims=array.shape, data_type=helper.np_dtype_to_tensor_dtype(array.dtype))
+        tensor.data_location = TensorProto.EXTERNAL
+        tensor.external_data.add(key="location", value=f"{name}.bin")
+        self.constants[name] = tensor
+        return name
+
+
+if __name__ == "__main__":
+    GRAPH_FILE.write_bytes(build_graph().SerializeToString())
