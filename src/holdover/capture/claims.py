@@ -138,6 +138,7 @@ _SPELLING = re.compile(
     rf"(?<![\w./-])(?:{'|'.join(map(re.escape, sorted(SPELLINGS, key=len, reverse=True)))})(?![\w/-]|\.\w)", re.I | re.A
 )
 _NUMBER_WORDS = dict(zip("two three four five six seven eight nine ten".split(), map(str, range(2, 11)), strict=True))  # noqa: SIM905
+_MOST_CLAUSES = 30
 _UNITS = "second|minute|hour|day|week|month|year|character|[kmgt]b|ms|px|[ap]m"
 _UNIT = re.compile(rf"(\d) ?({_UNITS})s?\b", re.I | re.A)
 _SETTING = re.compile(
@@ -166,6 +167,8 @@ def read(statement: str) -> Reading:
 def _claims(text: str) -> tuple[Claim, ...]:
     claims: list[Claim] = []
     parts = _CLAUSE_END.split(text)
+    if len(parts) > 2 * _MOST_CLAUSES:
+        return ()  # a document, not a statement: it matches only its own text
     is_reason = False
     for clause, opens_reason in zip(parts[::2], [None, *parts[1::2]], strict=True):
         is_reason |= bool(opens_reason)

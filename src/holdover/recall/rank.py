@@ -25,7 +25,7 @@ _KEYWORD_ALONE = 0.6  # for a row with no vector to speak for it
 # The most that each can add, as a share of the relevance, so that none can lift an irrelevant memory.
 _BOOSTS = {"importance": 0.06, "confidence": 0.03, "use": 0.03, "freshness": 0.04, "project": 0.1}
 # A turn is often understood only beside its neighbours.
-_TURN_KEYWORD, _TURN_BEFORE, _TURN_AFTER, _TURN_SESSION, _TURN_BY_PERSON = 0.5, 0.3, 0.15, 0.3, 0.1
+_TURN_KEYWORD, _TURN_BEFORE, _TURN_AFTER, _TURN_SESSION, _TURN_BY_PERSON = 0.5, 0.2, 0.3, 0.5, 0.1
 
 
 def find_memories(

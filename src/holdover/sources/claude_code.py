@@ -139,8 +139,9 @@ def spoken(text: str) -> str:
     wrapper, leading = re.compile(_WRAPPER), re.compile(_LEADING_WRAPPER)
     kept: list[str] = []
     place = 0
-    while tag := (not any(kept) and leading.match(text, place)) or wrapper.search(text, place):
-        kept.append(text[place : tag.start()])
+    while tag := (not kept and leading.match(text, place)) or wrapper.search(text, place):
+        if words := text[place : tag.start()]:
+            kept.append(words)
         end = text.find(closing := f"</{tag[1]}>", tag.end())
         place = len(text) if end < 0 else end + len(closing)
     return ("".join(kept) + text[place:]).strip()

@@ -51,9 +51,11 @@ class Document:
         return data
 
     def _dump(self) -> str:
-        old = self._text.removeprefix(_BOM).replace("\r\n", "\n")
-        if self._is_toml:
-            text = tomlkit.dumps(self.data).replace("\r\n", "\n").rstrip() + (old[len(old.rstrip()) :] if old else "\n")
-        else:
-            text = edited(old, self.data)
-        return _BOM * self._text.startswith(_BOM) + (text.replace("\n", "\r\n") if "\r\n" in self._text else text)
+        old = self._text.removeprefix(_BOM)
+        text = _toml_like(old, self.data) if self._is_toml else edited(old, self.data)
+        return _BOM * self._text.startswith(_BOM) + text
+
+
+def _toml_like(old: str, data: MutableMapping[str, Any]) -> str:
+    text = tomlkit.dumps(data).rstrip() + (old[len(old.rstrip()) :] if old else "\n")
+    return text.replace("\r\n", "\n").replace("\n", "\r\n") if "\r\n" in old else text

@@ -20,10 +20,11 @@ def edited(text: str, new: Any) -> str:
     if not body:
         return json.dumps(new, indent=2, ensure_ascii=False) + "\n"
     step = re.search(r"\n([ \t]+)", body)
-    return text.replace(body, _value(body, new, "", step[1] if step else "  "), 1)
+    return text.replace(body, _value(body, new, "\r\n" if "\r\n" in text else "\n", step[1] if step else "  "), 1)
 
 
 def _value(text: str, new: Any, margin: str, step: str) -> str:
+    """`margin` is the line break and indentation that start this value's lines."""
     old = json.loads(text)
     if old == new:
         return text
@@ -31,7 +32,7 @@ def _value(text: str, new: Any, margin: str, step: str) -> str:
         return _fresh(new, margin, step)
     members, closing = _members(text)
     gap = members[-1].gap
-    margin = gap.rpartition("\n")[2]
+    margin = line_start[0] if (line_start := re.search(r"\r?\n[ \t]*\Z", gap)) else margin
     if isinstance(new, dict):
         named = {member.name: member for member in members}
         parts = [
@@ -72,4 +73,4 @@ def _skip_space(text: str, place: int) -> int:
 
 
 def _fresh(value: Any, margin: str, step: str) -> str:
-    return json.dumps(value, indent=step, ensure_ascii=False).replace("\n", f"\n{margin}")
+    return json.dumps(value, indent=step, ensure_ascii=False).replace("\n", margin)
