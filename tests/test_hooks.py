@@ -59,6 +59,31 @@ def test_reading_goes_on_from_the_saved_offset(machine, shop):
     assert machine.contents(cwd=shop) == ["Always sign commits.", "We use pnpm here."]
 
 
+def test_a_prompt_taken_back_is_not_remembered(machine, shop):
+    session = Session(machine, shop).user("We use yarn here.", parentUuid="p")
+    assert machine.hook(session.prompt("Always sign commits.")) == ("", "")
+    machine.hook(session.user("Always sign commits.", parentUuid="p").assistant("Noted.").prompt("Hello"))
+    assert machine.contents("--status", "all", cwd=shop) == ["Always sign commits."]
+
+
+def test_erasing_also_covers_what_a_live_session_has_not_handed_over(machine, shop):
+    session = Session(machine, shop)
+    machine.hook(session.start())
+    session.user("We use pnpm here.")
+    machine.ok("erase", machine.json("remember", "We use pnpm here.", cwd=shop)["id"], "--yes")
+    assert brief(machine, shop) == ""
+
+
+def test_a_pause_outlasts_a_clear(machine, shop):
+    paused, cleared = Session(machine, shop), Session(machine, shop)
+    machine.hook(paused.start())
+    machine.ok("pause", cwd=shop)
+    machine.hook(paused.event("SessionEnd"))
+    assert "paused" in machine.hook(cleared.start("clear"))[1]
+    machine.hook(cleared.user("We use pnpm here.").prompt("Hello"))
+    assert machine.contents(cwd=shop) == []
+
+
 def test_the_note_holds_request_outcome_files_and_open_todos(machine, shop):
     session = Session(machine, shop).user("Add tax to the shopping cart.")
     session.tool("Edit", {}, result={"filePath": str(shop / "src" / "cart.py"), "structuredPatch": []})

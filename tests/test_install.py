@@ -70,8 +70,11 @@ def test_later_edits_and_a_linked_file_survive(machine):
 
 def test_installing_again_replaces_stale_entries_and_carries_places_but_never_the_key(machine):
     machine.ok("install")
+    servers = machine.claude / ".claude.json"
+    servers.write_text(servers.read_text().replace('"env": {', '"env": {"THEIRS": "1", '))
     machine.ok("install", env={"HOLDOVER_HOME": "my 'store'", "HOLDOVER_KEY": "ab" * 32})
     assert not any(b"abab" in content for content, _ in files(machine).values())
+    assert json.loads(servers.read_text())["mcpServers"]["holdover"]["env"]["THEIRS"] == "1"
     (group,) = json.loads((machine.claude / "settings.json").read_text())["hooks"]["SessionStart"]
     payload = json.dumps({"hook_event_name": "SessionStart", "session_id": "s", "cwd": "/"})
     output = machine.ok(command=["sh", "-c", group["hooks"][0]["command"]], stdin=payload)

@@ -148,6 +148,14 @@ def test_erasing_leaves_no_trace_and_the_transcript_does_not_bring_it_back(mem, 
     assert not any(word in machine.decrypted().lower() for word in (b"quokka", b"wombat"))
 
 
+def test_erasing_takes_retired_copies_and_only_its_own_words_from_other_turns(mem):
+    mem.in_project("blog").observe(said("单元测试很慢，帮我看看"), capture=False)
+    mem.forget(mem.remember("单元测试").id)
+    mem.erase(mem.remember("单元测试").id)
+    assert mem.memories(None) == []
+    assert contents(mem.search_history("很慢", all_projects=True)) == ["[erased]很慢，帮我看看"]
+
+
 @pytest.mark.parametrize("memory_id", ["", " ", "%", "a", "____", None])
 def test_an_empty_or_wild_id_erases_nothing(mem, memory_id):
     mem.remember("The office is on the third floor.")

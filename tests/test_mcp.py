@@ -90,7 +90,7 @@ async def test_the_server_captures_at_stop_and_after_an_interrupt(machine, shop)
         assert hook_output(output)[1].startswith('Holdover: remembered "We use pnpm here."')
         output = await call(client, "hook", **session.user("We use yarn here.").prompt("Install zod"))
         context, notice = hook_output(output)
-        assert ("yarn" in context, "pnpm" in context, "updated to" in notice) == (True, False, True)
+        assert ("yarn" in context, "pnpm" in context, 'in place of "We use pnpm' in notice) == (True, False, True)
 
 
 async def test_a_broken_store_is_reported_once_and_mends_without_a_restart(machine, shop):
@@ -103,6 +103,19 @@ async def test_a_broken_store_is_reported_once_and_mends_without_a_restart(machi
         assert await call(client, "hook", **session.prompt("pnpm")) == ""
         (machine.home / "key").rename(machine.config / "key")
         assert "We use pnpm" in await call(client, "hook", **session.prompt("pnpm"))
+
+
+async def test_an_exclusion_takes_effect_in_running_servers(machine, shop):
+    machine.ok("remember", "We use pnpm here.", cwd=shop)
+    session = Session(machine, shop)
+    async with connect(shop) as client, connect(shop, "--global") as desktop:
+        assert "pnpm" in await call(client, "recall", query="pnpm")
+        assert "pnpm" in await call(desktop, "recall", query="pnpm")
+        machine.ok("config", "exclude", "shop")
+        assert await call(client, "hook", **session.user("Always sign commits.").event("Stop")) == ""
+        assert "exclude" in await call(client, "recall", fails=True, query="pnpm")
+        assert "pnpm" not in await call(desktop, "recall", query="pnpm")
+    assert machine.contents("--all") == ["We use pnpm here."]
 
 
 async def test_an_idle_server_lets_the_model_go_and_loads_it_again(machine, shop):

@@ -67,6 +67,13 @@ def test_clones_of_one_remote_share(machine):
     assert not knows(machine.repository("three", remote="https://example.com/fork/shop"))
 
 
+def test_a_clone_of_a_template_can_be_given_a_project_of_its_own(machine):
+    first, second = (teach(machine.repository(name, remote="git@example.com:a/template")) for name in ("one", "two"))
+    machine.ok("projects", "--separate", cwd=second)
+    assert (knows(first), knows(second)) == (True, False)
+    assert "No other folder" in machine.error("projects", "--separate", cwd=second)
+
+
 def test_a_folder_keeps_its_memories_when_it_becomes_a_repository(machine):
     (folder := machine.home / "idea").mkdir()
     teach(folder)
@@ -87,12 +94,12 @@ def test_a_repository_of_dotfiles_does_not_swallow_the_home(machine):
 def test_projects_can_be_renamed_and_merged(machine):
     teach(machine.repository("a/api"))
     other = machine.repository("b/api")
-    machine.ok("remember", "Always sign commits.", cwd=other)
+    machine.ok("remember", "We use yarn here.", "--at", "2020-01-01", cwd=other)
     assert [project["name"] for project in machine.json("projects")] == ["api", "api-2"]
     with Holdover(project=other) as mem, pytest.raises(NotFoundError):
         mem.move_project("", "api")
     machine.ok("projects", "--move", "api", "api-2")
-    assert knows(other)
+    assert machine.contents(cwd=other) == [RULE]
     assert machine.json("recall", "pnpm", cwd=other)[0]["memory"]["content"] == RULE
 
 
@@ -110,7 +117,9 @@ def test_an_excluded_project_is_never_read(machine, pattern):
         for event in (session.start(), session.prompt("I prefer short answers"), session.event("Stop")):
             assert machine.hook(event) == ("", "")
     Session(machine, machine.home).user("Hello there").user("The narwhal is here", cwd=str(acme))
+    wandering = Session(machine, acme).user("Hello").user("The narwhal again", cwd=str(machine.home))
+    machine.hook(wandering.prompt("Hello") | {"cwd": str(machine.home)})
     report = machine.json("import")
-    assert (report["turns"], report["skipped"]["session in an excluded project"]) == (1, 2)
+    assert (report["turns"], report["skipped"]["session in an excluded project"]) == (1, 3)
     assert b"narwhal" not in machine.decrypted()
-    assert b"acme" not in machine.decrypted()
+    assert b"acme" not in machine.decrypted().replace(str(machine.root).encode(), b"")

@@ -27,6 +27,12 @@ UPDATES = [
     ("I prefer tabs", "I prefer spaces"),
     ("I live in Leeds", "I moved to Bristol"),
     ("Always squash commits", "Never squash commits"),
+    ("We use pnpm, never npm", "We're going back to npm"),
+    ("Always answer in English", "From now on answer in Chinese"),
+    ("We deploy to Vercel", "We moved to Netlify"),
+    ("我们用 Redis 做缓存", "不用 Redis 了"),
+    ("我们用 pnpm", "还是换回 npm 吧"),
+    ("我喜欢用 tab 缩进", "我现在喜欢用空格缩进"),
     ("我住在杭州", "我搬到北京了"),
     ("我喜欢咖啡", "我不喜欢咖啡了"),
     ("我们用 npm", "我们改用 pnpm 了"),
@@ -51,6 +57,10 @@ BOTH_HOLD = [
     ("Never log passwords", "Never log card numbers"),
     ("I use vim", "I hate vim"),
     ("I live in Leeds", "My sister lives in Bristol"),
+    ("After a deploy, run the smoke tests.", "After a migration, run the smoke tests."),
+    ("Pass -f to the tool", "Pass -F to the tool"),
+    ("Refunds over $500 need approval", "Refunds over €500 need approval"),
+    ("We support Node 18", "We support Node 20"),
     ("我对花生过敏", "我对海鲜过敏"),
     ("后端用 Java", "后端用 Redis"),
     ("测试环境端口是 8080", "生产环境端口是 8081"),
@@ -121,6 +131,10 @@ def test_restoring_retires_what_replaced_it(mem):
     ("older", "newer"),
     [
         ("We use Foobar for search", "We use Bazqux for search"),
+        ("We use pnpm", "We use npm for publishing"),
+        ("We use Redis for caching and rate limiting", "We don't use Redis for caching anymore"),
+        ("We use React and Jest", "We moved from Jest to Vitest"),
+        ("We deploy on Oldhost", "We deploy on Newhost now"),
         ("The backend uses Django, the frontend uses Vue", "The frontend uses React"),
     ],
 )
@@ -147,6 +161,19 @@ def test_a_project_outranks_a_global_choice_without_replacing_it(mem):
     mem.remember("We use pnpm")
     assert contents(mem.recall("We use yarn or pnpm")) == ["We use pnpm", "We use yarn"]
     assert contents(mem.in_project("blog").memories()) == ["We use yarn"]
+
+
+def test_going_back_to_the_global_choice_retires_the_projects_own(mem):
+    mem.remember("We use pnpm", scope="global")
+    mem.remember("We use npm")
+    assert mem.remember("We use pnpm").project == "shop"
+    assert set(contents(mem.memories())) == {"We use pnpm"}
+
+
+def test_a_merge_that_adds_something_sensitive_is_queued(mem):
+    first = mem.remember("I prefer tea")
+    assert mem.remember("I prefer tea because I have anxiety").unconfirmed
+    assert [review.memory_ids for review in mem.reviews()] == [[first.id]]
 
 
 def test_an_older_transcript_does_not_undo_forgetting_but_saying_it_again_does(mem):

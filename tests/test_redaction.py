@@ -26,6 +26,14 @@ SECRETS = [
     ("Authorization: Bearer {}", "opaquetokenvalue"),
     ("curl -u me:{} https://example.com", "curlpass"),
     ("mysql -u root -p{} shop", "mysqlpass"),
+    ("docker login -u me -p {}", "dockerpass"),
+    ("login with admin / {}", "Xk9#mP2vLq"),
+    ("{} is the admin password", "Summer#2026"),
+    ("my card is {}", "4111 1111 1111 1111"),
+    ("token=ghp_" + BODY + "&password={}", "secondpair"),
+    ("the password is {}", "starling"),
+    ('"password": "a\\"{}"', "afterquote"),
+    ("x\npassword:\n  {}\nuser: me", "nextline"),
     ("DB_PASSWORD={}", "plainword"),
     ("export AWS_SECRET_ACCESS_KEY={}", "abcd/efgh+ijkl"),
     ('{{"api_key": "{}"}}', "two words"),
@@ -63,6 +71,10 @@ def test_a_secret_is_removed(frame, secret):
         "src/components/UserProfile2/AbstractSingletonProxyFactoryBean.tsx",
         "http://localhost:3000/users/@me and git@example.com:a/b.git",
         "pip install scikit-learn, then run task-sk-runner",
+        "Pin to version 3, and pin numpy==1.26",
+        "token = lexer.next_token()",
+        "cache key: user:123:profile",
+        "password: required, min 12 characters",
         "密码必须至少八位",
     ],
 )
@@ -111,8 +123,9 @@ def test_nothing_reaches_the_disk_by_any_way_in(machine):
 def test_the_reply_to_a_private_span_is_not_kept(mem, machine):
     mem.observe(said("My diagnosis is <private>narwhal pox</private>, what now?"), session="s")
     mem.observe([{"role": "assistant", "content": "For narwhal pox, rest."}], session="s")
-    mem.observe([*said("Thanks, next topic"), {"role": "assistant", "content": "Ready for the ostrich."}], session="s")
-    assert b"narwhal" not in machine.decrypted()
+    mem.observe([*said("Say more"), {"role": "assistant", "content": "Narwhal pox passes."}], session="s")
+    mem.observe([*said(*"abcdefghij"), {"role": "assistant", "content": "Ready for the ostrich."}], session="s")
+    assert b"narwhal" not in machine.decrypted().lower()
     assert b"ostrich" in machine.decrypted()
 
 

@@ -5,7 +5,7 @@ The parts that need numpy or the model are imported by the methods that use them
 
 import copy
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -160,6 +160,7 @@ class Holdover:
         """Destroy it, with its earlier wordings and the turns that said it."""
         from holdover.capture.erase import erase
 
+        self.sessions.catch_up_fully()
         erase(self._space, memory_id)
 
     def resolve(self, review_id: str, *, accept: bool) -> None:
@@ -168,11 +169,11 @@ class Holdover:
 
         resolve(self._space, review_id, accept)
 
-    def as_model(self, session: str | None, prompts: Sequence[str] = ()) -> "ModelWrites":
-        """The writes to offer a model as tools. `prompts` are the person's, where `observe` has not seen them yet."""
+    def as_model(self, session: str | None, prompt: str = "") -> "ModelWrites":
+        """The writes to offer a model as tools. `prompt` is the person's latest, if `observe` has not seen it."""
         from holdover.capture.trust import ModelWrites
 
-        return ModelWrites(self._space, session, prompts)
+        return ModelWrites(self._space, session, prompt)
 
     # Reading
 
@@ -234,7 +235,14 @@ class Holdover:
 
     def move_project(self, old: str, new: str) -> None:
         """Rename a project. If `new` exists, the two become one."""
-        projects.move(self._store, old, new)
+        projects.move(self._space, old, new)
+
+    def separate_project(self, folder: str | os.PathLike[str]) -> str:
+        """Give a clone a new, empty project of its own, and return its name."""
+        return projects.separate(self._store, Path(folder).absolute())
+
+    def is_excluded(self, project: str) -> bool:
+        return projects.is_excluded(self._store, self.settings, project)
 
     def status(self) -> "StoreStatus":
         from holdover.upkeep.status import status

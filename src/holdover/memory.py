@@ -72,6 +72,11 @@ class Hit(NamedTuple):
     memory: Memory | None = None
     turn: Turn | None = None
 
+    @property
+    def relevance(self) -> float:
+        """How well its own words answer the query, before anything else adjusts the score."""
+        return sum(self.signals.get(name, 0) for name in ("meaning", "keywords", "topic"))
+
 
 class Context(NamedTuple):
     """Text to put in front of the model. It is false when there is nothing to say."""

@@ -138,7 +138,7 @@ def require_known(name: str, source: str) -> None:
         import difflib
 
         close = difflib.get_close_matches(name, Settings._fields, n=1)
-        hint = f"Did you mean {close[0]!r}?" if close else "docs/settings.md lists them."
+        hint = f"Did you mean {close[0]!r}?" if close else "`holdover config` lists them."
         raise SettingsError(f"Unknown setting {name!r} in {source}. {hint}")
 
 

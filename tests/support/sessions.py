@@ -14,7 +14,7 @@ class Session:
     def write(self, type, at=None, **fields):
         record = {"type": type, "uuid": str(uuid.uuid4()), "sessionId": self.id, "cwd": str(self.folder)}
         record |= {"timestamp": at or datetime.now(UTC).isoformat(), "entrypoint": self.entrypoint}
-        with self.path.open("a", encoding="utf-8") as file:
+        with self.path.open("a", encoding="utf-8", errors="backslashreplace") as file:
             file.write(json.dumps(record | fields, ensure_ascii=False) + "\n")
         return self
 

@@ -7,7 +7,7 @@ import re
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from holdover.capture.cues import OPENER, STANDING, phrases
+from holdover.capture.cues import STANDING, phrases
 from holdover.text.terms import CJK, normalise, stem
 from holdover.text.vocabulary import CHOICE_OF, SPELLINGS
 
@@ -23,6 +23,7 @@ class Claim(NamedTuple):
     value: Words
     holds: bool = True
     is_reason: bool = False
+    is_compound: bool = False  # it joins two things with "and", and only one of them may change
 
     @property
     def words(self) -> Words:
@@ -41,11 +42,11 @@ class Reading(NamedTuple):
 
 _CHANGE = phrases(
     r"\b(?:now|no longer|any ?more|instead|switch\w*|migrat(?:e|ed|ing)|mov(?:ed|ing)|chang(?:ed|ing)|upgraded"
-    r"|replac\w+"
-    r"|renamed|going forward|these days|back to)\b",
+    r"|replac\w+|renamed|going forward|from now on|scratch that|these days|back to)\b",
     "现在|改[用成为到]|换[用成为到]|切换?[到回]|迁移?到|升级?到|搬|不再|以后|今后|已经",
 )
-_ADDS = phrases(r"\b(?:also|too|as well|in addition|another|both)\b", "也|还[用要有]|另外|同时")
+_ADDS = phrases(r"\b(?:also|too|as well|in addition|another|both|supports?)\b", "支持|兼容|也|还[用要有]|另外|同时")
+_HOSTS = "|".join(name for name, choice in CHOICE_OF.items() if choice.name == "host")
 _THING = r"([^,;]{1,60}?)"
 _END = r"(?=[,;]|\.?$|\. | for | in | because | since | as )"
 _MOVE = r"\b(?:switch|mov|migrat|chang|upgrad)(?:e|es|ed|ing)?(?: over| back)?"
@@ -72,9 +73,10 @@ _REWRITES = [
         (rf"\b(prefers? [^,;]{{1,40}}?) (?:over|to) {_THING}{_END}([^,;.]{{0,60}})", r"\1\3, not \2,"),
         (rf"^(we(?:'ve| have)? )?{_MOVE} (?:the|our) {_THING}(?: over)? to\b", r"\2 is"),
         (rf"^((?:the|our|my) [^,;]{{1,40}}?) (?:has |was |have )?(?:been )?{_MOVE} to\b", r"\1 is"),
-        (rf"{_MOVE} to\b|\b(?:go|going|went|stick|sticking) (?:with|to(?= \S+$))|\blet's do\b", "use"),
+        (rf"{_MOVE} to\b|\b(?:go|going|went|gone|stick|sticking) (?:with|back to|to(?= \S+$))|\blet's do\b", "use"),
         (r"\b(?:decided|settled|agreed|standardi[sz]ed) on\b|\b(?:chose|picked|adopted|opted for)\b", "use"),
         (r"(?<=\w)(?<!\bdo)(?<!\bis)(?<!\bare)(?<!\bwe)(?<!\bi) (?:and )?(not|never)(?= \S+$)", r", \1"),
+        (rf"\bdeploy (?:on|to)(?= (?:{_HOSTS})\W*$)", "use"),
         (r"讨厌|受不了", "不喜欢"),
         (r"^我(?:现在|目前|已经|刚刚?|最近)*(?:家?住在?|搬家?[到去]了?|定居在?)", "@home only "),
         (r"^我(?:现在|目前)?在([^,]{1,20}?)(?:工作|上班)", r"@employer only \1"),
@@ -95,7 +97,7 @@ _DENIAL = phrases(
 )
 _VERBS: list[tuple[Verb, re.Pattern[str]]] = [
     ("only", re.compile(r"(?<=\w) only (?=.)")),
-    ("prefer", phrases(r"\bprefers?\b", "更喜欢|偏好|倾向于?|习惯用?")),
+    ("prefer", phrases(r"\bprefers?\b", "更?喜欢用|更喜欢|偏好|倾向于?|习惯用?")),
     (
         "like",
         phrases(
@@ -119,6 +121,7 @@ _VERBS: list[tuple[Verb, re.Pattern[str]]] = [
         ),
     ),
 ]
+_AND = phrases(r"\w and \w", "[和及、]")
 _PURPOSE = re.compile(r"\b(?:for|as|in|on|to|when)\b|[做来作写管]", re.I | re.A)
 # Words that change nothing about what is claimed.
 _FILLER = phrases(
@@ -126,14 +129,13 @@ _FILLER = phrases(
     r"\b(?:(?:in|for|on) )?(?:this|the|our) (?:project|repo|repository|codebase)\b|\bthe (?:user|team)(?:'s)?\b"
     r"|\bany ?more\b",
     r"\b(?:i|we|you)(?:'(?:m|re|ve|ll|d))?\b|\blet'?s\b|\bthese days\b|\bas well\b|\bdecided(?: to| that)?\b",
-    r"\b(?:a|an|the|my|our|am|is|are|be|been|do|does|have|has|will|should|must|please|here|now|always|really|just"
-    r"|only|also"
-    r"|too|actually|still|instead|absolutely|very|much|to|of|in|on|at|for|as|with|it|that|and|again|ever|every"
-    r"|each)\b(?![-./'])",
+    r"\b(?:(?-i:a)|^a|an|the|my|our|am|is|are|be|been|do|does|have|has|will|should|must|please|here|now|always"
+    r"|really|just|only|also|too|actually|still|instead|ok|okay|yes|btw|fyi|absolutely|very|much|to|of|in|on|at|for"
+    r"|as|with|it|that|and|again|ever|every|each)\b(?![-./'])",
     "(?:这个|本)?项目[里中]?|我们|咱们|这里|这边|现在|目前|已经|决定|统一|还是|需要|非常|真的|特别"
     "|[我的了吧啊呀都就也很请只要]",
 )
-_WORD = re.compile(rf"[{CJK}]|[@/~]?[^\W{CJK}]+(?:[-./:@'+]+[^\W{CJK}]+)*[+#%]*|[<>]")
+_WORD = re.compile(rf"[{CJK}]|[-@/~.$€£¥]{{0,2}}[^\W{CJK}]+(?:[-./:@'+]+[^\W{CJK}]+)*[+#%]*|[<>]")
 _SPELLING = re.compile(
     rf"(?<![\w./-])(?:{'|'.join(map(re.escape, sorted(SPELLINGS, key=len, reverse=True)))})(?![\w/-]|\.\w)", re.I | re.A
 )
@@ -142,18 +144,17 @@ _MOST_CLAUSES = 30
 _UNITS = "second|minute|hour|day|week|month|year|character|[kmgt]b|ms|px|[ap]m"
 _UNIT = re.compile(rf"(\d) ?({_UNITS})s?\b", re.I | re.A)
 _SETTING = re.compile(
-    r"(?:\b(?:is|are|be|to|at|after|every|port|version|timeout|limit|size|length|use|uses|using|node|ios|android|not)"
-    rf"|[=是为用到成]|端口号?|版本|超时|最[大多少小]|上限|保留|{_SPELLING.pattern}) ?(?:now )?"
-    rf"(v?\d[\w.:%]{{0,20}}?)\.?(?![\w.:%])"
-    rf"|(?<![\w.])(\d[\d.]{{0,10}}(?:(?:s|{_UNITS})\b|%|(?= ?(?:(?:space|column|request)s?\b|[秒天岁元]|分钟|小时"
-    r"|个空格))))",
+    r"(?:\b(?:is|are|be|to|at|after|every|port|version|timeout|limit|size|length|use|uses|using|node|ios|android"
+    rf"|not)|[=是为用到成]|端口号?|版本|超时|最[大多少小]|上限|保留|{_SPELLING.pattern}) ?(?:now )?"
+    rf"(v?\d[\w.:%]{{0,20}}?)\.?(?![\w.:%])|(?<![\w.])(\d[\d.]{{0,10}}(?:(?:s|{_UNITS})\b|%"
+    r"|(?= ?(?:(?:space|column|request)s?\b|[秒天岁元]|分钟|小时|个空格))))",
     re.I | re.A,
 )
 
 
 @lru_cache(maxsize=2_000)
 def read(statement: str) -> Reading:
-    original = OPENER.sub("", normalise(statement).replace("`", "").replace('"', ""), count=1).strip()
+    original = normalise(statement).replace("`", "").replace('"', "").strip()
     text = _SPELLING.sub(lambda found: f" {SPELLINGS[found[0].lower()]} ", original)
     text = " ".join(_NUMBER_WORDS.get(word, word) for word in text.split()).rstrip(".。!")
     text = _UNIT.sub(lambda found: found[1] + found[2].lower(), text)
@@ -172,7 +173,7 @@ def _claims(text: str) -> tuple[Claim, ...]:
     is_reason = False
     for clause, opens_reason in zip(parts[::2], [None, *parts[1::2]], strict=True):
         is_reason |= bool(opens_reason)
-        claim = _claim(clause)._replace(is_reason=is_reason)
+        claim = _claim(clause)._replace(is_reason=is_reason, is_compound=bool(_AND.search(clause)))
         if not claim.words:
             continue
         if claims and not claim.holds and not claim.subject and _is_bare(claim) and claims[-1].verb != "other":
@@ -215,7 +216,7 @@ def _words(text: str) -> Words:
 
 
 def _key(word: str) -> str:
-    word = word.casefold().removesuffix("'s")
+    word = word if word.startswith("-") else word.casefold().removesuffix("'s")  # -f is not -F
     return stem(word) if word.isalpha() and word not in CHOICE_OF else word
 
 

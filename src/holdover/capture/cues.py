@@ -28,7 +28,7 @@ _WE = (
     rf"(?:'re| are|'ve| have|'ll| will| has| is)? {_ADVERB}"
 )
 _I = rf"\bi(?:'?m| am|'ve| have|'d| would)? {_ADVERB}"
-_CHANGED = r"(?:switch|mov|migrat|chang|upgrad)(?:ed|ing)"
+_CHANGED = r"(?:(?:switch|mov|migrat|chang|upgrad)(?:ed|ing)|(?:going|gone|went) back)"
 _CLAUSE_START = r"(?:^|[,;:—-] |\band |\bbut |\bplease )"
 _ZH_START = r"(?:^|[，；：,])"
 _ZH_WE = r"(?:我们|咱们|团队|项目|仓库|组里|公司|这里|这边|前端|后端|线上)"
@@ -87,14 +87,15 @@ CUES = [
             rf"{_WE}(?:{_CHANGED}|no longer|stopped using|(?:don't|do not|doesn't|never) use"
             rf"|not using)\b[^,]{{0,60}}{_TOOL}",
             rf"^(?:let'?s |please |now )?(?:switch|migrat)(?:e|ed|ing)? (?:\w+ ){{0,3}}(?:to|from) {_TOOL}",
-            rf"^(?:let'?s|we'll) (?:just )?(?:use|do|go (?:with|for)|stick (?:with|to)|keep|move to|adopt) {_TOOL}",
+            r"^(?:let'?s|we'll) (?:just )?(?:use|do|go (?:with|for)|stick (?:with|to)|keep|(?:move|go back) to"
+            rf"|adopt) {_TOOL}",
             rf"{_TOOL}(?: it is| only)\b|\bonly use {_TOOL}|^(?:use |please use )?{_TOOL}[^.]{{0,40}}\b(?:not|never"
             rf"|instead of) {_TOOL}",
             rf"{_ZH_WE}[^，。]{{0,10}}?(?:[都只就]用|统一|使用|采用|改用|换成|改成|迁移?到|不再|不用"
             r"|(?<![调作应引复费通禁启没有可不])用(?![户例来于法途]))",
-            rf"(?:就用|改用|换用|换成|切换?到|迁移?到|统一|只用|选了|放弃|弃用)[^，。]{{0,4}}?{_TOOL}"
+            rf"(?:就用|改用|换用|[换改][成回]|切换?到|迁移?到|统一|只用|选了|放弃|弃用)[^，。]{{0,4}}?{_TOOL}"
             r"|统一(?:使?用|走|放|写)",
-            rf"用 ?{_TOOL}[^。]{{0,10}}(?:不要|别|不)再?用",
+            rf"用 ?{_TOOL}[^。]{{0,10}}(?:不要|别|不)再?用|^不再?用 ?{_TOOL} ?了",
         ),
     ),
     Cue(
@@ -118,9 +119,8 @@ CUES = [
         0.7,
         phrases(
             rf"{_I}(?:always |(?:do not|don'?t|no longer|used to) {_ADVERB})?(?<!'d )(?<!would )(?<!'d really )"
-            r"(?<!'d actually )"
-            r"(?:(?:like|love|enjoy|hate|dislike|adore|avoid)|(?<=always )(?:liked|loved|enjoyed)|can'?t stand)"
-            r" (?!(?:\w+ )?(?:it|that|this|these|those|your?|how|what|them|idea|sound|look)\b)",
+            r"(?<!'d actually )(?:(?:like|love|enjoy|hate|dislike|adore|avoid)|(?<=always )(?:liked|loved|enjoyed)"
+            r"|can'?t stand) (?!(?:\w+ )?(?:it|that|this|these|those|your?|how|what|them|idea|sound|look)\b)",
             rf"{_I}(?:not )?{_ADVERB}a (?:big |huge )?fan of\b|{_I}(?:don'?t|do not|can'?t) (?:eat|drink)\b",
             rf"\bi {_ADVERB}use {_TOOL}|^stop \w+ing\b.*\b(?:every|all|each)\b",
             rf"{_CLAUSE_START}(?:don'?t|do not|no|use|avoid) [^,.]{{2,60}}\b(?:in (?:\w+ )?tests|any ?more|anywhere"
@@ -147,15 +147,25 @@ CUES = [
         ),
     ),
     Cue(
+        "preference",
+        0.55,
+        phrases(
+            r"^(?:(?:don'?t|do not) (?:use|add|put|write|include)|stop \w+ing) (?!(?:an?|the|it|any|my)\b)"
+            r"(?!.*\b(?:here|yet)\b)",
+            r"^i want (?:all|every)\b.* to\b|^(?:不要|别)(?:使用|在[^，。]{1,8}[里中][写加用])",
+        ),
+    ),
+    Cue(
         "fact",
         0.6,
         phrases(
+            rf"^(?:the )?(?:[\w-]+ ){{1,2}}is {_TOOL}|^(?:我们|咱们)的?(?:前端|后端|数据库|技术栈)是",
             r"^our (?:[\w-]+ ){1,4}?(?:is|are|has|have|runs?|lives?|uses?|listens?|go(?:es)?)\b",
             r"^(?:the )?(?:[\w-]+ ){1,4}?(?:now )?(?:lives? (?:in|at|on|under)|(?:runs?|listens?) on|owns"
-            r"|go(?:es)? out on"
-            r"|(?:is|are) (?:now )?(?:hosted|stored|deployed|written|owned|managed|located|called|on port))\b",
-            r"^(?:the |my )?(?:[\w-]+ ){0,3}?(?:port|(?:default|main) branch|url|host(?:name)?|region|domain|deadline|"
-            r"database|server|timeout|limit|minimum [\w ]{1,20})(?: here)? is (?:now |at )?(?:\S*[\d./]\w"
+            r"|go(?:es)? out on|(?:is|are) (?:now )?(?:hosted|stored|deployed|written|owned|managed|located|called"
+            r"|on port))\b",
+            r"^(?:the |my )?(?:[\w-]+ ){0,3}?(?:port|(?:default|main) branch|url|host(?:name)?|region|domain"
+            r"|deadline|database|server|timeout|limit|minimum [\w ]{1,20})(?: here)? is (?:now |at )?(?:\S*[\d./]\w"
             r"|(?-i:[A-Z])|\w+\W*$)",
             r"^all (?:[\w-]+ ){1,5}?(?:must|should|are|go through|use)\b|\b(?:(?:isn't|aren't|not) allowed to"
             r"|must (?:not|never|always))\b",
@@ -182,8 +192,8 @@ STILL_TO_DO = phrases(r"^(?:we |i )?still (?:need|have) to\b")
 
 # What follows is to be kept as it stands.
 REMEMBER = phrases(
-    r"^(?:(?:can|could|will|would) you |i (?:want|need) you to |also,? |and |just )?(?:please,? |pls )?"
-    r"(?:remember|memori[sz]e|(?:keep|bear) in mind|don'?t forget(?= that|:)|for future reference|for the record)\b"
+    r"^(?:(?:can|could|will|would) you |i (?:want|need) you to |also,? |and |just )?(?:please,? |pls )?(?:remember"
+    r"|memori[sz]e|(?:keep|bear) in mind|don'?t forget(?= that|:)|for future reference|for the record)\b"
     r"(?! (?:when|how|what|where|why|who|me|if)\b)(?: this(?=\s*[:,.—-]|$)| the following| these(?: \w+)?(?=:)"
     r"| that\b)?\s*[:：,—-]*\s*",
     r"^(?:请你?|麻烦你?|帮我|你要|你)?(?:记住|记一下|记下来?|牢记)(?!了|密码[的功])(?:这一?点|一下|这些"
@@ -200,12 +210,11 @@ CORRECTION = phrases(
 )
 
 OPENER = phrases(
-    r"^(?:(?:ok(?:ay)?|yes|yeah|yep|no|nope|so|well|oh|hey|hi|hmm+|also|and|but|btw|fyi|fine|great|good|cool|right|sure"
-    r"|alright|thanks|wait|actually|anyway|honestly|claude|correction|update|note|important|scratch that|heads up"
-    r"|you know"
-    r"|by the way|one more thing|just so you know|change of plans?|i changed my mind|that reminds me|sounds good"
-    r"|(?:speaking|talking) (?:of|about) [^,]{1,60}|after [^,]{1,30})(?:[,:!]| [—-])\s*|(?:ok|so|btw|fyi|also"
-    r"|actually|and|but) )+",
+    r"^(?:(?:ok(?:ay)?|yes|yeah|yep|no|nope|so|well|oh|hey|hi|hmm+|also|and|but|btw|fyi|fine|great|good|cool|right"
+    r"|sure|alright|thanks|wait|actually|anyway|honestly|claude|correction|update|note|important|scratch that"
+    r"|heads up|you know|by the way|one more thing|just so you know|change of plans?|i changed my mind"
+    r"|that reminds me|sounds good|(?:speaking|talking) (?:of|about) [^,]{1,60})(?:[,:!]| [—-])\s*"
+    r"|(?:ok|so|btw|fyi|also|actually|and|but) )+",
     r"^(?:(?:好的?|好吧|行|嗯+|哦|对|不对|算了|那么?|还有|纠正一下|更正|注意|说一下)[，,：:！]\s*|(?:对了|另外|顺便)"
     r"(?:说一[句下])?[，,：:]?)+",
 )
@@ -234,8 +243,7 @@ DOUBT = phrases(
 )
 PASSING = phrases(
     r"\b(?:for now|for a (?:sec|second|moment|minute)|this (?:time|once)|just (?:for|to see)|temporarily|right now"
-    r"|real quick"
-    r"|for this (?:one|task|run|test|pr|commit|session)|try(?:ing)?|tried|to see if|never ?mind)\b",
+    r"|real quick|for this (?:one|task|run|test|pr|commit|session)|try(?:ing)?|tried|to see if|never ?mind)\b",
     "临时|暂时|这次|这回|先(?:不|别|用)|试试|试一下|试下|尝试|看看|刚才",
 )
 # The task at hand, or a report of a fault.
@@ -248,8 +256,17 @@ AT_HAND = phrases(
 )
 TASK = phrases(
     r"^(?:please |now |then |just |let's )*(?:add|fix|run|update|write|create|make|check|look|show|list|find|search"
-    r"|read|open"
-    r"|explain|refactor|remove|delete|rename|move|change|replace|implement|review|install|help|tell|give|test|build"
-    r"|set|go)\b",
+    r"|read|open|explain|refactor|remove|delete|rename|move|change|replace|implement|review|install|help|tell|give"
+    r"|test|build|set|go(?! with| for| back))\b",
     r"^(?:请|麻烦|先|再|然后|现在)?你?(?:帮|把|给|写|改|加|删|查|看|跑|修|解释|实现|生成|列)",
 )
+# Lasting words put to a passing use.
+NOT_LASTING = phrases(
+    r"^(?:please )?forget\b|\busing (?:too|so|way|the wrong)\b|\bon line \d|, (?:fix it|find out)\b",
+    r"\bswitch to (?:the next|another)\b|\bfor this (?:quick|little|throwaway|one-off)\b",
+    r"\bprefer (?:it|that|this|yours|option|the (?:first|second|third|last|other|former|latter))\b",
+    "^(?:请|帮我)?(?:忘[掉了]|别再提)|以后(?:有空)?再[说看聊]|决定先|用错",
+)
+TAKEN_BACK = phrases(r"^(?:\w+,? ){0,2}(?:scratch that|ignore that|never ?mind)\W*$", "^(?:算了|当我没说)[。！]?$")
+CONTINUATION = phrases(r"(?:then|otherwise|because|it|that|this|but)\b", "然后|否则|不然|因为|但")
+TAG_QUESTION = phrases(r", ?(?:ok(?:ay)?|right|got it|please|will you)\?$", "，?(?:好吗|好么|行吗|知道了?吗)[？?]?$")

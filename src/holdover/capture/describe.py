@@ -15,20 +15,21 @@ _EVERYWHERE = phrases(
 )
 _ABOUT_THE_PERSON = phrases(
     r"^(?:i|the user)(?:'?m| am| is|'ve| have| has|'d)? (?:(?:\w+ly|now|also|always|much|not|no longer|don'?t|do not"
-    r"|used to|been) )*"
-    r"(?:prefers?|likes?d?|loves?d?|hates?|dislikes?|enjoys?|can'?t stand|eat|drink|lives?|based|moved to"
-    r"|works? (?:at|for|as)|speak"
-    r"|allergic|intolerant|diabetic|vegan|vegetarian|colou?r-?blind|an? (?:\w+ ){0,3}(?:fan|allergy|developer"
-    r"|engineer|designer))\b",
+    r"|used to|been) )*(?:prefers?|likes?d?|loves?d?|hates?|dislikes?|enjoys?|can'?t stand|eat|drink|lives?|based"
+    r"|moved to|works? (?:at|for|as)|speak|allergic|intolerant|diabetic|vegan|vegetarian|colou?r-?blind"
+    r"|an? (?:\w+ ){0,3}(?:fan|allergy|developer|engineer|designer))\b",
     r"^(?:my|the user's) (?:name|birthday|favou?rite|time ?zone|background|salary|wife|husband|partner|son|daughter"
     r"|kids?|cat|dog)\b",
+    r"^i (?:\w+ly )?use (?:zsh|bash|fish|vim|neovim|emacs|vs ?code|linux|macos|windows)\b|^i (?:don'?t|do not) work\b",
+    r".{0,30}\b(?:reply|answer|respond|talk)\b.{0,12} in (?:english|chinese)\b|.{0,8}(?:用[中英]文(?:回[答复]|交流)"
+    r"|回[答复]都?用[中英]文)",
     r"^call me\b|^(?:我|用户)(?!们)[^，。]{0,8}?(?:喜欢|讨厌|偏好|习惯|过敏|住在?|搬|不[吃喝]|吃素|叫|名字|生日|工资"
     r"|平时|上班|工作|女儿|儿子)",
 )
 _SENSITIVE = phrases(
     r"\b(?:allerg\w+|intoleran\w+|diabet\w+|asthma|adhd|autis\w+|depression|anxiety|pregnant|cancer|hypertension"
-    r"|medication"
-    r"|diagnosed with|blood pressure|salary|income|mortgage|(?<!tech )(?<!technical )debt|savings|i earn|i owe)\b",
+    r"|medication|diagnosed with|blood pressure|salary|income|mortgage|(?<!tech )(?<!technical )debt|savings|i earn"
+    r"|i owe)\b",
     "过敏|糖尿病|高血压|哮喘|抑郁|焦虑症|怀孕|癌|吃药|服药|确诊|工资|月薪|年薪|收入|房贷|欠款|存款",
 )
 _PERSONAL = phrases(r"\b(?:i|im|my|the user)\b", "我(?!们)|^用户")

@@ -114,6 +114,13 @@ def restore(space: Workspace, memory_id: str) -> Memory:
         return store.memories.get(memory.id)
 
 
+def settle_again(space: Workspace, memory_id: str) -> None:
+    """For a memory that has arrived among others. Call it inside a transaction."""
+    if (memory := space.store.memories.get(memory_id)).status == "active":
+        space = space._replace(model="none")
+        settle(space, memory, find_related(space, Draft(memory, encode(space, memory))))
+
+
 def _keep_wording(space: Workspace, memory: Memory) -> None:
     wording = memory._replace(id=new_id(), status="superseded", reason="reworded", replaced_by=memory.id)
     space.store.memories.add(wording, Encoded(b"", None, None))

@@ -4,34 +4,42 @@ from holdover.capture.lifecycle import close_reviews
 from holdover.memory import Memory
 from holdover.workspace import Workspace
 
-_SHORTEST_QUOTE = 12  # anything shorter turns up in unrelated turns by chance
+_SHORTEST_QUOTE_BYTES = 8  # anything shorter turns up in unrelated turns by chance
+_ERASED = "[erased]"
 
 
 def erase(space: Workspace, memory_id: str) -> None:
-    """Its earlier wordings go with it. Statements that it replaced are memories of their own, and stay."""
+    """Its earlier wordings and retired copies go with it. Statements that it replaced are memories of their own."""
     store = space.store
     with store.writing():
         memory = store.memories.get(memory_id)
-        replaced = store.memories.by_ids(memory.replaces)
-        for other in replaced:
-            if other.reason != "reworded":
-                store.memories.update(other.id, replaced_by=memory.replaced_by)
-        for wording in [memory, *(other for other in replaced if other.reason == "reworded")]:
-            _erase_from_history(space, wording)
-            close_reviews(space, wording)
-            store.sessions.show_again(wording.id)
-            store.memories.delete(wording.id)
+        copies = {each.id: each for each in [memory, *store.memories.retired_copies(memory)]}.values()
+        wordings = [old for each in copies for old in store.memories.by_ids(each.replaces) if old.reason == "reworded"]
+        for doomed in {each.id: each for each in [*wordings, *copies]}:
+            _destroy(space, store.memories.get(doomed))
         store.audit.record("erase", [memory.id])
     store.database.scrub()
 
 
+def _destroy(space: Workspace, memory: Memory) -> None:
+    store = space.store
+    for replaced in memory.replaces:
+        store.memories.update(replaced, replaced_by=memory.replaced_by)
+    _erase_from_history(space, memory)
+    close_reviews(space, memory)
+    store.sessions.show_again(memory.id)
+    store.memories.delete(memory.id)
+
+
 def _erase_from_history(space: Workspace, memory: Memory) -> None:
-    turns = space.store.turns
-    said = turns.by_keys(space.store.memories.sources(memory.id))
-    replies = [reply for turn in said for reply in turns.replies_to(turn)]
+    """The exchanges that it came from go whole. Any other turn loses only its words."""
+    store = space.store
+    said = store.turns.by_keys(store.memories.sources(memory.id))
+    for turn in said + [reply for prompt in said for reply in store.turns.replies_to(prompt)]:
+        store.turns.blank(turn.key)
+        if store.sessions.get(turn.session):
+            store.sessions.save(turn.session, turn.project, todos={})
     quote = memory.content.rstrip(".。")
-    quoting = turns.containing(quote) if len(quote.encode()) >= _SHORTEST_QUOTE else []
-    for turn in said + replies + quoting:
-        turns.blank(turn.key)
-        if space.store.sessions.get(turn.session):
-            space.store.sessions.save(turn.session, turn.project, todos={})
+    for turn in store.turns.containing(quote) if len(quote.encode()) >= _SHORTEST_QUOTE_BYTES else ():
+        rest = turn.content.replace(quote, _ERASED)
+        store.turns.rewrite(turn.key, rest, space._replace(model="none").encode([rest])[0])

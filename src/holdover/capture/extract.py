@@ -61,6 +61,7 @@ def without_padding(sentence: str) -> str:
 
 
 def _findings(text: str, reply_to: str) -> Iterator[Finding]:
+    blocks = dict(prose.introduced_blocks(text))
     announced = in_list = False  # "Remember:" on a line of its own covers the next line, or the list that follows
     for line in prose.own_lines(text):
         if not (sentences := prose.sentences(line)):
@@ -68,10 +69,13 @@ def _findings(text: str, reply_to: str) -> Iterator[Finding]:
         if announced or (in_list and prose.is_list_item(line)):
             yield _explicit(" ".join(sentences))
             announced, in_list = False, prose.is_list_item(line)
-        else:
-            last = cues.OPENER.sub("", sentences[-1], count=1)
-            announced, in_list = last.endswith((":", "：")) and bool(cues.REMEMBER.fullmatch(last)), False
-            yield from _in_line(sentences[:-1] if announced else sentences, reply_to)
+            continue
+        last = cues.OPENER.sub("", sentences[-1], count=1)
+        cue = cues.REMEMBER.match(last) if last.endswith((":", "：")) else None
+        yield from _in_line(sentences[:-1] if cue else sentences, reply_to)
+        if cue and line in blocks:
+            yield _explicit(f"{last[cue.end() :]} {blocks[line]}")
+        announced, in_list = bool(cue) and line not in blocks, False
 
 
 def _in_line(sentences: list[str], reply_to: str) -> Iterator[Finding]:
@@ -81,10 +85,11 @@ def _in_line(sentences: list[str], reply_to: str) -> Iterator[Finding]:
         if finding := _asked_to_remember(sentence, earlier):
             while sentences and _continues(sentences[0]):
                 finding = _joined(finding, sentences.pop(0))
-            yield finding
-        elif len(sentence) <= _LONGEST_SENTENCE and (finding := _accepted(sentence, reply_to) or _lasting(sentence)):
-            if sentences and (_REASON.match(sentences[0]) or _only_rules_out(sentences[0])):
+        elif len(sentence) <= _LONGEST_SENTENCE:
+            finding = _accepted(sentence, reply_to) or _lasting(sentence)
+            if finding and sentences and (_REASON.match(sentences[0]) or _only_rules_out(sentences[0])):
                 finding = _joined(finding, sentences.pop(0))
+        if finding and not (sentences and cues.TAKEN_BACK.search(sentences[0])):
             yield finding
         earlier = sentence
 
@@ -94,12 +99,14 @@ def _asked_to_remember(sentence: str, earlier: str) -> Finding | None:
         return _explicit(without_padding(sentence[: after.start()] or earlier))
     for part in _with_asides(sentence):
         if cue := cues.REMEMBER.match(part):
-            content = cues.REQUEST_TAIL.sub("", part[cue.end() :])
+            content = cues.TAG_QUESTION.sub("", part[cue.end() :])
+            if cues.QUESTION.search(content[-3:]):
+                content = cues.REQUEST_TAIL.sub("", content)
             if cues.QUESTION.search(content[-3:]):
                 if not re.match(r"\w+ you .*\b(?:that|this:) $", cue[0], re.I):
                     return None  # "remember the bug from last week?"
                 content = content.rstrip("?")
-            if not content.lower().startswith("to "):
+            if ":" in cue[0] or not content.lower().startswith("to "):
                 return _explicit(content)
             content = content[3:]
             return Finding(content, "preference" if cues.HABITUAL.search(content) else "todo", EXPLICIT)
@@ -110,7 +117,7 @@ def _lasting(sentence: str) -> Finding | None:
     for part in _with_asides(sentence):
         content = without_padding(part)
         plain = _plain(content)
-        if cues.QUESTION.search(plain) or cues.DOUBT.match(plain):
+        if cues.QUESTION.search(plain) or cues.DOUBT.match(plain) or cues.NOT_LASTING.search(_plain(sentence)):
             return None  # an aside to a question or a supposition is part of it
         if not is_asserted(content) or (cues.TASK.match(plain) and not _is_rule(plain)):
             continue
@@ -160,7 +167,8 @@ def _continues(sentence: str) -> bool:
     """Whether a sentence after "remember ..." adds to it, and neither stands alone nor asks for something."""
     plain = _plain(without_padding(sentence))
     is_apart = cues.TASK.match(plain) or cues.REMEMBER.match(plain) or _lasting(sentence[:_LONGEST_SENTENCE])
-    return _only_rules_out(sentence) or (is_asserted(sentence) and not is_apart and len(set(terms(plain))) > 2)
+    is_joined = _only_rules_out(sentence) or cues.CONTINUATION.match(sentence)
+    return is_asserted(sentence) and bool(is_joined or (not is_apart and len(set(terms(plain))) > 2))
 
 
 def _only_rules_out(sentence: str) -> bool:

@@ -24,7 +24,8 @@ _ROLES: dict[str, Literal["user", "assistant"]] = {"user": "user", "human": "use
 _UNKEPT_ROLES = ("system", "developer", "tool", "function")
 # Terminal escapes, control characters, and marks that hide or reorder text.
 _UNPRINTABLE = re.compile(
-    r"\x1b\[[\d;?]{0,30}[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff]"
+    r"\x1b\[[\d;?]{0,30}[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff"
+    r"\U000e0000-\U000e01ef]"
 )
 
 

@@ -50,7 +50,8 @@ def covers(fuller: str, other: str) -> bool:
 
 
 def _bare(statement: str) -> str:
-    return " ".join(normalise(statement).casefold().split()).rstrip(".。!")
+    words = normalise(statement).split()
+    return " ".join(word if word.startswith("-") else word.casefold() for word in words).rstrip(".。!")
 
 
 def _is_among(claim: Claim, reading: Reading) -> bool:
@@ -70,17 +71,25 @@ def _settles(claim: Claim, reading: Reading) -> bool:
 def _compare(was: Claim, now: Claim, old: Reading, new: Reading) -> Verdict:
     if {was.verb, now.verb} == {"use", "like"}:
         return Verdict.DIFFERENT  # one can use a thing and hate it
-    if was.holds != now.holds:
-        if was.words == now.words:
-            return Verdict.CONFLICT
-        if was.holds and _is_choice(was) and _is_choice(now) and _without_numbers(was.value) == now.value:
-            return _by_subject(was, now, new, rules_out=True)
-        return Verdict.DIFFERENT
-    if not was.holds or new.adds or "like" in (was.verb, now.verb):
-        return Verdict.DIFFERENT
-    if _only_a_setting_differs(was, now, old, new):
+    if was.holds != now.holds and was.words == now.words:
         return Verdict.CONFLICT
-    return _rival_values(was, now, old, new)
+    verdict = _ruling_out(was, now, new) if was.holds != now.holds else _replacing(was, now, old, new)
+    return Verdict.DOUBT if verdict is Verdict.CONFLICT and was.is_compound and not now.is_compound else verdict
+
+
+def _ruling_out(was: Claim, now: Claim, new: Reading) -> Verdict:
+    if not was.holds or not _is_choice(now):
+        return Verdict.DIFFERENT
+    if _is_choice(was) and _without_numbers(was.value) == now.value:
+        return _by_subject(was, now, new, rules_out=True)
+    is_one_of_several = was.is_compound and not now.subject and set(now.value) <= set(was.value)
+    return Verdict.DOUBT if is_one_of_several else Verdict.DIFFERENT
+
+
+def _replacing(was: Claim, now: Claim, old: Reading, new: Reading) -> Verdict:
+    if not was.holds or (new.adds and not new.announces_change) or "like" in (was.verb, now.verb):
+        return Verdict.DIFFERENT
+    return Verdict.CONFLICT if _only_a_setting_differs(was, now, old, new) else _rival_values(was, now, old, new)
 
 
 def _only_a_setting_differs(was: Claim, now: Claim, old: Reading, new: Reading) -> bool:
@@ -108,7 +117,9 @@ def _rival_values(was: Claim, now: Claim, old: Reading, new: Reading) -> Verdict
     if all(kinds):
         return _rival_choices(was, now, new) if kinds[0] == kinds[1] and len(kinds[0]) == 1 else Verdict.DIFFERENT
     if was.subject != now.subject or not was.subject or "other" in (was.verb, now.verb):
-        return Verdict.DIFFERENT
+        is_a_swap = len(before) == 1 and before[0] in old.names and not before[0][0].isdigit()
+        is_alike = was.subject == now.subject and len(after) <= 2 and new.names.issuperset(after)
+        return Verdict.DOUBT if new.announces_change and is_a_swap and is_alike else Verdict.DIFFERENT
     if was.verb == "only" or (was.verb == now.verb == "is" and _SINGULAR.intersection(was.subject)):
         return Verdict.CONFLICT
     are_names = old.names.issuperset(before) and new.names.issuperset(after)
@@ -120,7 +131,8 @@ def _rival_values(was: Claim, now: Claim, old: Reading, new: Reading) -> Verdict
 def _rival_choices(was: Claim, now: Claim, new: Reading) -> Verdict:
     if not _is_choice(was) or not _is_choice(now):  # "indent with tabs": the rest must match word for word
         rest = [[word for word in _without_numbers(claim.words) if word not in CHOICE_OF] for claim in (was, now)]
-        return Verdict.CONFLICT if rest[0] == rest[1] and _rivalry(now) == "strict" else Verdict.DIFFERENT
+        is_plain = _rivalry(now) == "strict" or new.announces_change
+        return Verdict.CONFLICT if rest[0] == rest[1] and is_plain else Verdict.DIFFERENT
     if _rivalry(now) == "loose" and not was.subject and not new.announces_change:
         return Verdict.DIFFERENT
     return _by_subject(was, now, new, rules_out=False)
@@ -135,11 +147,12 @@ def _by_subject(was: Claim, now: Claim, new: Reading, *, rules_out: bool) -> Ver
         return Verdict.DOUBT if (before < after or after < before) and new.announces_change else Verdict.DIFFERENT
     # One of them names no purpose. It is the general rule, or else the same choice said more briefly.
     is_for_a_part = bool((before | after) & _PARTS or after & new.names)
-    if not is_for_a_part and (_rivalry(now) == "strict" or (rules_out and new.announces_change)):
+    is_strict = _rivalry(now) == "strict" and not is_for_a_part
+    if not is_for_a_part and is_strict + rules_out + new.announces_change >= 2:
         return Verdict.CONFLICT
     if before and rules_out and new.announces_change:
         return Verdict.CONFLICT
-    return Verdict.DOUBT if rules_out or new.announces_change else Verdict.DIFFERENT
+    return Verdict.DOUBT if is_strict or rules_out or new.announces_change else Verdict.DIFFERENT
 
 
 def _purpose(claim: Claim) -> set[str]:

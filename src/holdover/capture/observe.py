@@ -1,5 +1,6 @@
 """Stores turns as history and captures from them. Each batch is one transaction, and safe to repeat."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from datetime import date
 
@@ -9,15 +10,16 @@ from holdover.memory import Observed, Turn
 from holdover.text.redact import PRIVATE
 from holdover.workspace import Workspace
 
-BATCH_TURNS = 200
+RECENT_PROMPTS = 10
+_BATCH_TURNS = 200
 
 
 def observe(space: Workspace, turns: Sequence[Turn], *, capture: bool = True) -> Observed:
     """The turns are of one session, and have been through `intake`."""
     capture = capture and space.settings.capture
     added, memories = 0, []
-    for start in range(0, len(turns), BATCH_TURNS):
-        batch = _observe_batch(space, turns[start : start + BATCH_TURNS], capture)
+    for start in range(0, len(turns), _BATCH_TURNS):
+        batch = _observe_batch(space, turns[start : start + _BATCH_TURNS], capture)
         added += batch.turns
         memories += batch.memories
     return Observed(added, memories)
@@ -54,15 +56,15 @@ def _observe_batch(space: Workspace, turns: Sequence[Turn], capture: bool) -> Ob
 
 
 def _keepable(space: Workspace, turns: Sequence[Turn]) -> Iterator[Turn]:
-    """The reply to a prompt with a private span is left out, as it may well repeat the span."""
+    """While a recent prompt has a private span, replies are left out, as they may well repeat it."""
     if not space.settings.history:
         return
-    prompts = space.store.turns.latest(space.project, turns[0].session, 1, role="user")
-    is_private = any(PRIVATE in prompt.content for prompt in prompts)
+    earlier = space.store.turns.latest(space.project, turns[0].session, RECENT_PROMPTS, role="user")
+    are_private = deque((PRIVATE in prompt.content for prompt in earlier), maxlen=RECENT_PROMPTS)
     for turn in turns:
         if turn.role == "user":
-            is_private = PRIVATE in turn.content
-        if turn.role == "user" or not is_private:
+            are_private.append(PRIVATE in turn.content)
+        if turn.role == "user" or not any(are_private):
             yield turn
 
 

@@ -11,15 +11,14 @@ from holdover.capture.extract import type_of
 from holdover.capture.judge import Verdict, covers, judge
 from holdover.capture.lifecycle import retire
 from holdover.memory import Memory, MemoryType, Origin, Scope
-from holdover.store.index import best
 from holdover.store.searchable import Encoded
+from holdover.text.terms import terms
 from holdover.text.vocabulary import tags_in, topics_in
 from holdover.workspace import Workspace
 
 _MOST_CONFIDENT = 0.99
 _RESTATING_CLOSES = 0.25  # the share of the remaining doubt
 _CLEARLY_LESS_TRUSTED = 0.25
-_SIMILARITY_WEIGHT = 0.5
 
 
 class Draft(NamedTuple):
@@ -97,15 +96,15 @@ def reconcile(space: Workspace, new: Draft) -> Memory:
     related = find_related(space, new)
     # Words that were said before a memory was put away do not bring it back.
     put_away = (old for old in related.same if old.status == "archived" and memory.said_at <= old.updated_at)
-    if memory.origin == "capture" and (old := next(put_away, None)):
+    if memory.origin != "person" and (old := next(put_away, None)):
         return old
-    if twin := next((old for old in related.same if old.status == "active"), None):
+    if twin := _twin(memory, related):
         memory = _merge(space, twin, new)
     else:
         store.memories.add(*new)
         store.audit.record("capture" if memory.origin == "capture" else "remember", [memory.id])
-        if memory.unconfirmed:
-            store.reviews.add("sensitive", memory.id)
+    if memory.unconfirmed:
+        store.reviews.add("sensitive", memory.id)
     if memory.project == new.memory.project:
         settle(space, memory, related)
     return store.memories.get(memory.id)
@@ -113,11 +112,9 @@ def reconcile(space: Workspace, new: Draft) -> Memory:
 
 def find_related(space: Workspace, new: Draft) -> Related:
     """Similarity only nominates: "port 8080" is closer to "port 8081" than to any paraphrase of itself."""
-    memory, index = new.memory, space.store.memory_index
-    with index.current():
-        found = index.match(new.encoded, {memory.project or "", ""}, ("active", "archived"))
-        scores = found.keyword / max(found.query_weight, 1) + _SIMILARITY_WEIGHT * found.similarity
-        ids = [index.keys[found.slots[place]] for place in best(scores, space.settings.candidates)]
+    memory = new.memory
+    projects = {memory.project or "", ""}
+    ids = space.store.memory_index.nearest(new.encoded, projects, ("active", "archived"), space.settings.candidates)
     related = Related([], [], [])
     for other in space.store.memories.by_ids(ids):
         if other.id == memory.id or (other.type == "todo") != (memory.type == "todo"):
@@ -149,9 +146,20 @@ def settle(space: Workspace, memory: Memory, related: Related) -> None:
         store.reviews.add("conflict", *(each.id for each in _in_order(other, memory)))
 
 
+def _twin(memory: Memory, related: Related) -> Memory | None:
+    """A global twin will not do when the statement has work of its own to do in its project."""
+    twins = sorted(
+        (old for old in related.same if old.status == "active"), key=lambda old: old.project != memory.project
+    )
+    for twin in twins:
+        if twin.project == memory.project or not (related.conflicting or memory.importance > twin.importance):
+            return twin
+    return None
+
+
 def _merge(space: Workspace, twin: Memory, new: Draft) -> Memory:
     said = new.memory
-    is_fuller = not covers(twin.content, said.content) and covers(said.content, twin.content)
+    is_fuller = twin.project == said.project and _is_fuller(said.content, twin.content)
     confidence = max(twin.confidence, said.confidence)
     if said.origin != "model" and said.said_at != twin.said_at:
         confidence = min(_MOST_CONFIDENT, confidence + (1 - confidence) * _RESTATING_CLOSES)
@@ -176,7 +184,14 @@ def _merge(space: Workspace, twin: Memory, new: Draft) -> Memory:
         confidence=round(confidence, 4),
         said_at=merged.said_at,
         expires_at=expiry(space, merged.importance, merged.said_at),
+        sensitive=twin.sensitive or said.sensitive,
+        unconfirmed=twin.unconfirmed or (said.sensitive and not twin.sensitive),
     )
+
+
+def _is_fuller(new: str, old: str) -> bool:
+    """It claims more, or claims the same with more of the small words, such as "only", that claims leave out."""
+    return covers(new, old) and (not covers(old, new) or set(terms(new)) > set(terms(old)))
 
 
 def _can_clash(other: Memory, memory: Memory) -> bool:

@@ -1,5 +1,7 @@
 """Where the last session in this project stopped. Read from history each time, so what is erased there is gone here."""
 
+import re
+
 from holdover.memory import Turn
 from holdover.text.lines import one_line
 from holdover.workspace import Workspace
@@ -20,8 +22,8 @@ def last_session_note(space: Workspace, session: str | None) -> list[str]:
     # A prompt that said something since changed or forgotten would bring it back.
     sound = [turn for turn in prompts if all(each.status == "active" for each in store.memories.from_turn(turn.key))]
     if sound:
-        request = next((turn for turn in sound if len(turn.content.encode()) >= _SHORTEST_REQUEST_BYTES), sound[0])
-        lines.append(f"- The user asked: {one_line(request.content, _REQUEST)}")
+        request = next((turn for turn in sound if len(_typed(turn).encode()) >= _SHORTEST_REQUEST_BYTES), sound[0])
+        lines.append(f"- The user asked: {one_line(_typed(request), _REQUEST)}")
         replies = store.turns.replies_to(sound[0]) if sound[0] is prompts[0] else []
         lines += [
             f"- The assistant ended with: {one_line(turn.content, _OUTCOME)}" for turn in replies[-1:] if turn.content
@@ -38,6 +40,11 @@ def _last_prompts(space: Workspace) -> list[Turn]:
     found = [space.store.turns.latest_prompts(space.project, attended=kind, limit=_PROMPTS) for kind in kinds]
     prompts = sorted((turn for turns in found for turn in turns), key=lambda turn: turn.at, reverse=True)
     return [turn for turn in prompts if turn.session == prompts[0].session]
+
+
+def _typed(prompt: Turn) -> str:
+    """Without what was pasted: that is not the person's own, and would crowd out what is."""
+    return re.sub(r"(?m)(?:^>.*\n?)+", "[pasted text] ", prompt.content)
 
 
 def _listed(heading: str, items: list[str], most: int, separator: str) -> list[str]:

@@ -58,7 +58,7 @@ def find_turns(space: Workspace, query: str, limit: int, *, all_projects: bool =
         return []
     encoded = _encode(space, query, set(), space.store.turns)
     with index.current():
-        found = index.match(encoded, space.scope(all_projects), ["user", "assistant"])
+        found = index.match(encoded, space.scope(all_projects), ["user", "assistant"], in_order=True)
         if not len(found.slots):
             return []
         keywords = _TURN_KEYWORD * found.keyword / max(found.keyword.max(), 1)

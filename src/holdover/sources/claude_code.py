@@ -2,7 +2,6 @@
 
 import io
 import json
-import re
 import zlib
 from collections import Counter
 from collections.abc import Iterator
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from holdover.errors import InputError
+from holdover.sources.wrappers import spoken
 
 MAX_LINE_BYTES = 64 * 2**20
 
@@ -19,13 +19,6 @@ _BOOKKEEPING = frozenset(
     worktree-state agent-name custom-title ai-title pr-link""".split()  # noqa: SIM905
 )
 _NOT_SAID = ("isMeta", "isSidechain", "isCompactSummary", "isVisibleInTranscriptOnly", "isApiErrorMessage")
-_NOTICES = ("[Request interrupted", "This session is being continued from a previous", "Caveat: The messages below")
-# The client's own elements may stand anywhere. At the start, any tag of their style is taken for a new one.
-_WRAPPER = (
-    r"<(system-reminder|ide_\w{1,30}|(?:local-)?command-\w{1,30}|bash-\w{1,30}|task-notification|teammate-message"
-    r"|pasted_content|user-prompt-submit-hook)(?:\s[^<>]{0,300})?>"
-)
-_LEADING_WRAPPER = r"\s*<([a-z]{1,30}[-_][\w-]{1,40})(?:\s[^<>]{0,300})?>"
 
 
 class Said(NamedTuple):
@@ -51,22 +44,46 @@ class Transcript:
     def start(self) -> tuple[str | None, str | None]:
         """The session's id and folder. It reads no further than the first record that names both."""
         for record in Transcript(self.path)._records():
-            if (folder := _string(record, "cwd")) and (session := _string(record, "sessionId")):
+            if (folder := _folder(record)) and (session := _string(record, "sessionId")):
                 return session, folder
         return None, None
 
-    def read(self) -> Iterator[Said]:
+    def read(self, *, leave_unanswered: bool = False) -> Iterator[Said]:
+        """A prompt that the person took back with Esc is left out.
+
+        That shows only once the next one is written, so a reader who will come back can leave the last for then.
+        """
+        waiting: tuple[Said, str, int] | None = None  # a prompt with no answer yet, its parent, and where it starts
+        for start, record in self._known_records():
+            said, parent = _said(record), _string(record, "parentUuid")
+            if waiting and (said or record["type"] in ("user", "assistant")):
+                if said and said.role == "user" and parent == waiting[1]:
+                    self.skipped["prompt that was taken back"] += 1
+                else:
+                    end, self.offset = self.offset, start  # the offset never passes a turn that is not yet given out
+                    yield waiting[0]
+                    self.offset = end
+                waiting = None
+            if said and parent and record["type"] == "user":
+                waiting = said, parent, start
+            elif said:
+                yield said
+        if waiting and leave_unanswered:
+            self.offset = waiting[2]
+        elif waiting:
+            yield waiting[0]
+
+    def _known_records(self) -> Iterator[tuple[int, dict[str, Any]]]:
+        start = self.offset
         for record in self._records():
-            kind = _string(record, "type")
-            if kind not in ("user", "assistant") and kind not in _BOOKKEEPING:
+            end = self.offset
+            if (kind := _string(record, "type")) in ("user", "assistant") or kind in _BOOKKEEPING:
+                self.records += 1
+                self._follow_work(record)
+                yield start, record
+            else:
                 self.skipped["unknown record type"] += 1
-                continue
-            self.records += 1
-            self._follow_work(record)
-            role: Literal["user", "assistant"] = "assistant" if kind == "assistant" else "user"
-            if text := _words(record):
-                at, folder = record.get("timestamp"), _string(record, "cwd")
-                yield Said(_string(record, "uuid"), role, text, at, folder, _is_attended(record))
+            start = end
 
     def _records(self) -> Iterator[dict[str, Any]]:
         try:
@@ -125,26 +142,15 @@ class Transcript:
             self.todos.pop(str(given.get("taskId")), None)
 
 
-def spoken(text: str) -> str:
-    """A prompt without what the client wrapped around it."""
-    if text.lstrip().startswith(_NOTICES):
-        return ""
-    if "<" not in text:
-        return text.strip()
-    if text.lstrip().startswith("<command-"):
-        name, arguments = (
-            text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0] for tag in ("command-name", "command-args")
-        )
-        return f"/{name.lstrip('/')} {arguments.strip()}" if arguments.strip() else ""
-    wrapper, leading = re.compile(_WRAPPER), re.compile(_LEADING_WRAPPER)
-    kept: list[str] = []
-    place = 0
-    while tag := (not kept and leading.match(text, place)) or wrapper.search(text, place):
-        if words := text[place : tag.start()]:
-            kept.append(words)
-        end = text.find(closing := f"</{tag[1]}>", tag.end())
-        place = len(text) if end < 0 else end + len(closing)
-    return ("".join(kept) + text[place:]).strip()
+def _said(record: dict[str, Any]) -> Said | None:
+    if not (text := _words(record)):
+        return None
+    role: Literal["user", "assistant"] = "assistant" if record["type"] == "assistant" else "user"
+    return Said(_string(record, "uuid"), role, text, record.get("timestamp"), _folder(record), _is_attended(record))
+
+
+def _folder(record: dict[str, Any]) -> str | None:
+    return (_string(record, "cwd") or "").replace("\0", "").encode(errors="replace").decode() or None
 
 
 def _words(record: dict[str, Any]) -> str:

@@ -3,10 +3,12 @@
 import json
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any, Protocol
 
 Clock = Callable[[], datetime]
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class Database(Protocol):
@@ -53,7 +55,7 @@ def listed(items: Iterable[object], prefix: str = "item") -> tuple[str, dict[str
 
 
 def to_time(seconds: float) -> datetime:
-    return datetime.fromtimestamp(seconds, UTC)
+    return _EPOCH + timedelta(seconds=seconds)  # `fromtimestamp` refuses times before 1970 on Windows
 
 
 def to_row(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -70,15 +70,19 @@ class Index:
             self.catch_up()
             yield
 
-    def match(self, query: Encoded, projects: Collection[str] | None, states: Collection[str]) -> Matches:
-        """Slots come in order of group and position, so that neighbours are adjacent."""
+    def match(
+        self, query: Encoded, projects: Collection[str] | None, states: Collection[str], *, in_order: bool = False
+    ) -> Matches:
+        """With `in_order`, slots come by group and position, so that neighbours are adjacent."""
         facts = self._facts[: len(self.keys)]
         in_scope = self._is_one_of(facts["state"], states)
         if projects is not None:
             in_scope &= self._is_one_of(facts["project"], projects)
-        if self._order is None:
-            self._order = np.lexsort((facts["position"], facts["group"]))
-        slots = self._order[in_scope[self._order]]
+        slots = np.flatnonzero(in_scope)
+        if in_order:
+            if self._order is None:
+                self._order = np.lexsort((facts["position"], facts["group"]))
+            slots = self._order[in_scope[self._order]]
 
         keyword, query_weight = self._postings.score(np.frombuffer(query.terms, "<u4"), in_scope)
         has_vector = facts["embedder"][slots] == self._codes.get(query.embedder, _GONE)
@@ -88,6 +92,13 @@ class Index:
         else:
             similarity[has_vector] = self._cosines(query.vector, slots[has_vector])
         return Matches(slots, keyword[slots], query_weight, similarity, has_vector)
+
+    def nearest(self, query: Encoded, projects: Collection[str], states: Collection[str], count: int) -> list[str]:
+        """The keys of the rows most like it, by words and by meaning."""
+        with self.current():
+            found = self.match(query, projects, states)
+            scores = found.keyword / max(found.query_weight, 1) + found.similarity / 2
+            return [self.keys[found.slots[place]] for place in best(scores, count)]
 
     def holds_any(self, slots: Slots, terms: bytes) -> NDArray[np.bool_]:
         holds = np.zeros(len(self.keys), np.bool_)

@@ -92,6 +92,10 @@ class Memories(SearchableTable):
         chain.reverse()  # of two said at one time, the replaced one comes first
         return sorted(chain, key=lambda link: link.said_at)
 
+    def retired_copies(self, memory: Memory) -> list[Memory]:
+        where = "AND status IN ('pending', 'superseded', 'archived') AND project = :project AND content = :content"
+        return self._select(where, project=memory.project or "", content=memory.content)
+
     def counts(self) -> list[tuple[str, Status, int]]:
         return self._rows(
             "SELECT project, status, count(*) FROM memories WHERE user_id = :user GROUP BY status, project"

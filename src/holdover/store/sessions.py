@@ -31,6 +31,10 @@ class Sessions(Table):
         """Newest first."""
         return self._select("AND live = 1 ORDER BY seen_at DESC")
 
+    def last_seen(self, project: str | None, other_than: str) -> Session | None:
+        tail = "AND project = :project AND id <> :id ORDER BY seen_at DESC LIMIT 1"
+        return next(iter(self._select(tail, project=project or "", id=other_than)), None)
+
     def save(self, session: str, project: str | None, **changes: Any) -> None:
         """A session stays in the project where it was first seen."""
         self._insert("sessions", self.blank(session, project)._asdict(), "ON CONFLICT DO NOTHING")

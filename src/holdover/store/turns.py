@@ -75,6 +75,9 @@ class Turns(SearchableTable):
     def blank(self, key: str) -> None:
         self._update("turns", "key", key, self._changed(_NO_TEXT | {"captured": 1}))
 
+    def rewrite(self, key: str, content: str, encoded: Encoded) -> None:
+        self._update("turns", "key", key, self._changed({"content": content, "captured": 1} | encoded._asdict()))
+
     def _beside(self, turn: Turn, side: str, order: str, limit: int) -> list[Turn]:
         here = "(SELECT position FROM turns WHERE user_id = :user AND key = :key)"
         tail = f"{_IN_SESSION} AND position {side} {here} ORDER BY position {order} LIMIT :limit"

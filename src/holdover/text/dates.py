@@ -20,7 +20,7 @@ _ENGLISH = re.compile(
       | in\ (?P<ahead>{_COUNT})\ (?P<ahead_unit>day|week)s?
       | (?P<ago>{_COUNT})\ (?P<ago_unit>day|week)s?\ ago
     )(?![\w'’(`/-])""",
-    re.I | re.X,
+    re.I | re.X | re.A,
 )
 _CHINESE = re.compile(
     rf"(?P<day>(?<![以之然最提目])(?:{'|'.join(_CHINESE_DAYS)}))"

@@ -20,10 +20,14 @@ _INTRODUCES_QUOTE = re.compile(
     r"|output|logs?|error|e-?mail|message|readme|article|excerpt|transcript|ticket|review|post|page|docs?)\b"
     r"|翻译|总结|润色|写道|写着|写的|说|原文|日志|报错|输出|邮件|文档|消息)[^:：.。]{0,50}[:：](?:\s*$|\s*[\"“「'])"
     r"|^\W*(?:(?:please|can you|could you) )?(?:translate|summari[sz]e|proofread|rewrite|rephrase)\b[^:]{0,60}:"
+    r"|\b(?:this|following|an) (?:error|warning|message|output)\b[^:.]{0,30}:|(?:报错|提示)(?:如下)?[:：]"
     r"|(?:翻译|润色|总结)[^:：。]{0,20}[:：]",
     re.I,
 )
-_ASKS_TO_KEEP = re.compile(r"\W*(?:please |请)?(?:remember|记住)", re.I)
+_ASKS_TO_KEEP = re.compile(r"(?:please |请)?(?:remember|记住)", re.I)
+_INTRODUCED_BLOCK = re.compile(
+    r"^([^\n]{1,200}[:：])[\s\\]{1,20}?^(?:```[^\n]*+\n((?:(?!```)[^\n]*+\n)++)|((?:>[^\n]*+\n?)++))", re.M
+)
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)、])\s+(?:\[ \]\s*)?")
 _SENTENCE_END = re.compile(
     r"(?<=[。！？])|(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)(?<!etc\.)(?<!\b[A-Z]\.)(?<![DM]r\.)\s+"
@@ -55,6 +59,14 @@ def own_sentences(text: str) -> list[str]:
     return [sentence for line in own_lines(text) for sentence in sentences(line)]
 
 
+def introduced_blocks(text: str) -> Iterator[tuple[str, str]]:
+    """Each fenced or quoted block that follows a line of the person's own ending in a colon, with that line."""
+    own = set(own_lines(text))
+    for found in _INTRODUCED_BLOCK.finditer(text):
+        if found[1] in own:
+            yield found[1], (found[2] or re.sub(r"(?m)^> ?", "", found[3])).strip()
+
+
 def without_quotations(sentence: str) -> str:
     return _QUOTATION.sub("…", sentence)
 
@@ -74,8 +86,12 @@ def _unquoted(lines: list[str]) -> Iterator[str]:
         introduced = False
         if fence:
             fenced ^= line.count(fence[0].strip()) % 2 == 1
-        elif not fenced and len(line) <= _LONGEST_LINE and not _PASTED_LINE.search(line):
-            introduction = None if _ASKS_TO_KEEP.match(line) else _INTRODUCES_QUOTE.search(line)
+        elif fenced or len(line) > _LONGEST_LINE:
+            continue
+        elif _ASKS_TO_KEEP.match(line):  # it may well end as code does
+            yield line
+        elif not _PASTED_LINE.search(line):
+            introduction = _INTRODUCES_QUOTE.search(line)
             introduced = introduction is not None and introduction.end() == len(line)
             yield line[: introduction.end()] if introduction else line
 

@@ -28,11 +28,14 @@ _ISSUED = re.compile(
     re.X | re.A,
 )
 
-_QUOTED = r"""\"[^"\n]{1,500}"|'[^'\n]{1,500}'|`[^`\n]{1,500}`|“[^”\n]{1,500}”|「[^」\n]{1,500}」"""
-_BARE = r"[^\s，。；、！？）]++"
-_VALUE = rf"(?P<secret>{_QUOTED}|{_BARE})"
-_ASCII_VALUE = rf"(?P<secret>{_QUOTED}|[!-~]++)"
-_PASSWORD = r"(?:pass(?:word|wd|phrase|code)|(?<![a-z])(?:pwd|pw|pin)(?![a-z])|(?<=[_.-])pass(?![a-z])|密码|口令)"
+_QUOTED = r"""\"(?:[^"\\\n]|\\.){1,500}"|'[^'\n]{1,500}'|`[^`\n]{1,500}`|“[^”\n]{1,500}”|「[^」\n]{1,500}」"""
+_NOT_THE_NEXT_PAIR = r"(?![&;,][A-Za-z_]{2,30}=)"
+_VALUE = rf"(?P<secret>{_QUOTED}|(?:{_NOT_THE_NEXT_PAIR}[^\s，。；、！？）])++)"
+_ASCII_VALUE = rf"(?P<secret>{_QUOTED}|(?:{_NOT_THE_NEXT_PAIR}[!-~])++)"
+_PASSWORD = (
+    r"(?:pass(?:word|wd|phrase|code)|(?<![a-z])(?:pwd|pw|(?-i:PIN)|pin code|(?<=my )pin)(?![a-z])"
+    r"|(?<=[_.-])pass(?![a-z])|密码|口令)"
+)
 _TOKEN = (
     r"(?:secret|token|credentials?|(?:api|access|secret|private|auth|license|encryption|signing|master|account|app)"
     r"[ _-]?key|密钥|秘钥|令牌|私钥)"
@@ -51,6 +54,11 @@ _PLACED = [
         r"\bcookie: (?P<secret>[\w.-]{1,100}+=[^\n\"']++)",
         r"\bcurl\b[^\n]{0,200}? (?:-u|--user) ?[\"']?[^\s:]{1,100}+:(?P<secret>[^\s\"']++)",
         rf"\b(?:mysql\w{{0,5}}\b[^\n]{{0,200}}? (?-i:-p)|sshpass -p ?|redis-cli\b[^\n]{{0,200}}? -a ){_VALUE}",
+        rf"\b(?:docker|podman|helm|az) (?:registry )?login\b[^\n]{{0,200}}? -p[ =]{_VALUE}",
+        r"(?:\blog ?in (?:with|as|is)|\bcredentials?(?: are|:)|账号(?:密码)?[是:：]?) ?[\w.@-]{1,60}+ ?/ ?"
+        r"(?P<secret>[!-~]{6,}+)",
+        r"(?<!\S)(?P<secret>(?=\S{0,60}[\d#!@$%])[!-~]{6,60}+) is (?:the|my|our) (?:[\w-]{1,20} ){0,2}password\b",
+        r"(?m)^[ \t]{0,20}(?:password|secret|token):[ \t]{0,20}\n[ \t]{1,20}(?P<secret>[^\s:]++)$",
         rf"\bidentified by (?P<secret>{_QUOTED})",
         rf"--(?:password|passwd|token|api-key|secret) (?!-){_VALUE}",
         r"<(?:password|secret|token|apikey)>(?P<secret>[^<\n]{1,500})</",
@@ -71,17 +79,22 @@ _MENTIONED = re.compile(
 )
 _LONG_RUN = re.compile(r"[A-Za-z0-9+/_-]{32,}+={0,2}")
 
+_CARD_NUMBER = re.compile(r"(?<![\w.-])[3-6]\d{3}([ -]?)\d{4}\1\d{4}\1\d{4}(?![\w-])", re.A)
+
+# A name for a secret, or code that fetches one.
 _NOT_A_SECRET = re.compile(
-    r"\[(?:redacted|private)\]|\$\{?[A-Z_]+\}?$|\$\{\{|\$\(|<[\w -]+>$|\*+$|\.+$"
-    r"|[{\[(]$|os\.|process\.env|self\.|[\w.]+\(.*\)$"
-    r"|(?i:str|string|int|bool|true|false|none|null|nil|undefined|optional.*)$"
+    r"\[(?:redacted|private)\]\W*|\$\{?[A-Z_]+\}?|\$\{\{.*|\$\(.*|<[\w -]+>|\*+"
+    r"|[{\[(]|(?:/(?:home|Users|tmp|srv|var)|~)/.*"
+    r"|(?:os\.|process\.env|self\.)[\w.\[\]'\"(]*|[\w.]*[._]\w+\([\w.'\"]*"
+    r"|(?i:str|string|int|bool|true|false|none|null|nil|undefined|optional(?:\[.*)?|required|managed)"
 )
 # What people say about a password, as against what it is.
 _ABOUT_A_PASSWORD = re.compile(
-    r"\w+(?:ed|ing|ly)|wrong|(?:in)?correct|empty|blank|(?:in)?valid|optional|weak|strong|safe|secure|fine|ok"
-    r"|(?:re)?set"
-    r"|long|short|t?here|different|unknown|hidden|mandatory|necessary|it|me|work|an?|the|in|on|at|to|of|for|from|no|not"
-    r"|never|always|still|also|now|too|just|kept|sent|read|shown|written|y?our|my|their|what|be|login|log|access|use"
+    r"(?:\w+-)?(?:stor|hash|encrypt|chang|expir|reject|need|rotat|sav|logg|redact|load|pass|us|provid|generat|salt)ed"
+    r"|missing|being|working|already|currently|wrong|(?:in)?correct|empty|blank|(?:in)?valid|weak|strong|safe|secure"
+    r"|fine|ok|(?:re)?set|long|short|t?here|different|unknown|hidden|mandatory|necessary|it|me|work|an?|the|in|on|at"
+    r"|to|of|for|from|no|not|never|always|still|also|now|too|just|only|kept|sent|read|shown|written|y?our|my|their"
+    r"|what|be|login|log|access|use"
 )
 _ENDING = ".,;)"
 
@@ -94,6 +107,7 @@ def redact(text: str) -> str:
     text = _ASSIGNED.sub(_hide, text)
     text = _PASSWORD_TOLD.sub(_hide_told_password, text)
     text = _MENTIONED.sub(_hide_if_opaque, text)
+    text = _CARD_NUMBER.sub(lambda number: REDACTED if _passes_luhn(number[0]) else number[0], text)
     return _LONG_RUN.sub(lambda run: REDACTED if _looks_random(run[0]) else run[0], text)
 
 
@@ -116,7 +130,7 @@ def _value(found: re.Match[str]) -> str:
 
 
 def _hide(found: re.Match[str]) -> str:
-    if not _value(found) or _NOT_A_SECRET.match(_value(found)[:500]):
+    if not _value(found) or _NOT_A_SECRET.fullmatch(_value(found)[:500]):
         return found[0]
     start = found.start("secret") - found.start()
     return found[0][:start] + REDACTED + found[0][start + len(found["secret"].rstrip(_ENDING)) :]
@@ -133,8 +147,13 @@ def _hide_if_opaque(found: re.Match[str]) -> str:
     has_gap = not found.string[found.start("secret") - 1].isalpha() or not found[0][0].isascii()
     is_mixed = any(map(str.isdigit, value)) and any(map(str.isalpha, value))
     is_secret = (len(value) >= (16 if found["vague"] else 7) and is_mixed) or (len(value) >= 24 and value.isalnum())
-    is_name = re.match(r"[/~(_-]|\./|https?:|(?i:argon2|pbkdf2|sha-?\d|aes-?\d|ed25519|base64)", value)
+    is_name = re.match(r"[/~(_-]|\./|https?:|\w+:\w+:|(?i:argon2|pbkdf2|sha-?\d|aes-?\d|ed25519|base64)", value)
     return _hide(found) if has_gap and is_secret and not is_name else found[0]
+
+
+def _passes_luhn(number: str) -> bool:
+    digits = [int(digit) for digit in reversed(number) if digit.isdigit()]
+    return (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0
 
 
 def _looks_random(run: str) -> bool:

@@ -12,8 +12,11 @@ from holdover.settings import Settings
 from holdover.sources import repository
 from holdover.store import Store
 from holdover.store.checkouts import Checkout
+from holdover.workspace import Workspace
 
 ProjectGiven = str | os.PathLike[str] | None
+
+_ITSELF = 5
 
 
 def resolve(store: Store, settings: Settings, given: ProjectGiven) -> str | None:
@@ -66,13 +69,33 @@ def listing(store: Store) -> list[Project]:
     ]
 
 
-def move(store: Store, old: str, new: str) -> None:
-    new = _checked_name(store, new)
+def move(space: Workspace, old: str, new: str) -> None:
+    from holdover.capture.edit import settle_again
+
+    store, new = space.store, _checked_name(space.store, new)
     with store.writing():
-        if old not in {project.name for project in listing(store)}:
+        names = {project.name for project in listing(store)}
+        if old not in names:
             raise NotFoundError(f"No project is named {old!r}. `holdover projects` lists them.")
+        arriving = store.memories.listing([old], "active", None, None) if new in names else []
         store.checkouts.move_project(old, new)
         store.audit.record("move project")
+        for memory in arriving:
+            settle_again(space, memory.id)
+
+
+def separate(store: Store, folder: Path) -> str:
+    """For two projects that began as clones of one template. What is stored stays with the other."""
+    shared, here = _identify(store, folder), repository.inspect(folder)
+    with store.writing():
+        known = store.checkouts.all()
+        own = [each for each in known if _kinship(each, here) == _ITSELF]
+        if all(each in own for each in known if each.project == shared):
+            raise InputError(f"No other folder shares the project {shared!r}.")
+        name = _free_name(here, {each.project for each in known} | {project.name for project in listing(store)})
+        for checkout in own:
+            store.checkouts.save(checkout._replace(project=name))
+    return name
 
 
 def _included(store: Store, settings: Settings, project: str) -> str:
@@ -132,10 +155,10 @@ def _identify(store: Store, folder: Path) -> str:
 def _kinship(known: Checkout, here: Checkout) -> int:
     """How surely the two are one project. Zero is not at all."""
     if known.stamp == here.stamp and (known.git_folder or known.folder) == (here.git_folder or here.folder):
-        return 5  # itself, or another of its worktrees
+        return _ITSELF  # or another of its worktrees
     if not here.git_folder or not known.git_folder:
         return 1 if known.folder == here.folder and not known.git_folder else 0  # a folder that became a repository
-    has_left = not repository.is_still_there(known)
+    has_left = not repository.is_still_there(known) or os.path.samefile(known.git_folder, here.git_folder)
     if has_left and known.stamp == here.stamp != "unknown":
         return 4  # moved or renamed
     if known.remote or here.remote:

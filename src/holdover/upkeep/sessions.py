@@ -1,15 +1,18 @@
 """Follows live Claude Code sessions: each transcript is read on from where the last reading stopped."""
 
+import math
 import os
+import time
 from pathlib import Path
 
 from holdover.errors import InputError, NotFoundError
 from holdover.memory import Memory
 from holdover.store.sessions import Session
-from holdover.upkeep.projects import is_excluded, require_included
+from holdover.upkeep.projects import is_excluded, is_excluded_folder, require_included
 from holdover.workspace import Workspace
 
-_BYTES_READ_AT_ONCE = 4_000_000  # more is left to the worker, so that a session never waits long to start
+# More than this is left to the worker, so that a session never waits long to start.
+_CATCH_UP_SECONDS, _BYTES_READ_AT_ONCE = 1, 8_000_000
 _ABANDONED_SECONDS = 7 * 86_400
 
 
@@ -39,35 +42,49 @@ class Sessions:
         with self._store.if_writable(), self._store.writing(bookkeeping=True):
             self._store.sessions.clear_shown(session)
 
-    def catch_up(self, session: str) -> None:
-        """Read what is new, now."""
+    def catch_up(self, session: str, *, leave_unanswered: bool = False, deadline: float = math.inf) -> bool:
+        """Read what is new, now. Returns whether it got to the end by the deadline, which is on the monotonic clock."""
         if not (record := self._store.sessions.get(session)) or not (unread := self._unread_bytes(record)):
-            return
+            return True
         from holdover.sources.claude_code import Transcript
         from holdover.upkeep.transcripts import take_in, work_of
 
+        settings = self._space.settings
         transcript = Transcript(Path(record.transcript or ""), unread.start, record.files, record.todos)
-        for batch in take_in(self._space, transcript, record):
+        if settings.exclude and (folder := transcript.start()[1]) and is_excluded_folder(settings, Path(folder)):
+            return True
+        for batch in take_in(self._space, transcript, record, leave_unanswered=leave_unanswered):
             with self._store.writing(bookkeeping=True):
                 for memory in batch.memories:
                     self._store.sessions.add_news(record.project, memory.id)
                 self._store.jobs.add("embed")
                 self._save_place(record, transcript.offset, work_of(self._space, transcript, record))
+            if time.monotonic() > deadline:
+                return False
         if transcript.offset != record.read_to:
             self._save_place(record, transcript.offset, work_of(self._space, transcript, record))
+        return True
 
     def catch_up_all(self) -> bool:
-        """Read what interrupted and crashed sessions left unread. Returns whether some was queued instead."""
-        budget, queued = _BYTES_READ_AT_ONCE, False
-        for record in sorted(self._store.sessions.live(), key=lambda each: each.project != self._space.project):
+        """Read what interrupted and crashed sessions left unread. Returns whether a worker has some to finish.
+
+        This project's are read at once, so that its brief is never stale.
+        """
+        deadline, queued = time.monotonic() + _CATCH_UP_SECONDS, False
+        for record in self._store.sessions.live():
             if not (unread := self._unread_bytes(record)):
                 if record.seen_at < self._store.now().timestamp() - _ABANDONED_SECONDS:
                     self.end(record.id)
-            elif len(unread) > budget or not self._could_catch_up(record.id):
+                continue
+            is_urgent = record.project == self._space.project and len(unread) <= _BYTES_READ_AT_ONCE
+            if not (is_urgent and time.monotonic() < deadline and self._could_catch_up(record.id, deadline)):
                 queued |= self.queue(record.id)
-            else:
-                budget -= len(unread)
         return queued
+
+    def catch_up_fully(self) -> None:
+        """Before erasing: words that are still unread would bring the memory back."""
+        for record in self._store.sessions.live():
+            self._could_catch_up(record.id, math.inf)
 
     def queue(self, session: str) -> bool:
         """Leave the reading to a worker. Returns whether there is any to do."""
@@ -87,11 +104,19 @@ class Sessions:
         """Nothing said while paused is kept, even by a later reading. By default, this project's latest session."""
         here = (record.id for record in self._store.sessions.live() if record.project == self._space.project)
         if not (session := session or next(here, None)) or not self._store.sessions.get(session):
-            raise NotFoundError("No such Claude Code session is running here.")
+            raise NotFoundError("Holdover knows of no Claude Code session that is running here.")
         self.catch_up(session)
         with self._store.writing():
             self._store.sessions.save(session, self._space.project, paused=paused)
         return session
+
+    def is_paused(self, session: str) -> bool:
+        return bool((record := self._store.sessions.get(session)) and record.paused)
+
+    def inherit_pause(self, session: str) -> None:
+        """A cleared or forked conversation has a new id, but to the person it is the one that they paused."""
+        if (before := self._store.sessions.last_seen(self._space.project, session)) and before.paused:
+            self.set_paused(session, True)
 
     def news(self) -> list[Memory]:
         """What was captured in this project since the person was last told."""
@@ -104,12 +129,11 @@ class Sessions:
     def failures(self) -> list[str]:
         return self._store.jobs.errors()
 
-    def _could_catch_up(self, session: str) -> bool:
+    def _could_catch_up(self, session: str, deadline: float) -> bool:
         try:
-            self.catch_up(session)
+            return self.catch_up(session, deadline=deadline)
         except InputError:
             return False  # one unreadable transcript must not stop every later session: its job will report it
-        return True
 
     def _unread_bytes(self, record: Session) -> range:
         try:

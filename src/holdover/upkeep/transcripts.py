@@ -15,17 +15,20 @@ from holdover.upkeep.projects import is_excluded_folder
 from holdover.workspace import Workspace
 
 _BATCH_TURNS = 200
+_IN_EXCLUDED = "turn in an excluded folder"
 _MOST_FILES = 200
 _MOST_TODOS = 50
 _MOST_PROMPTS = 200
 _LONGEST_ITEM = 500
 
 
-def take_in(space: Workspace, transcript: Transcript, session: Session) -> Iterator[Observed]:
+def take_in(
+    space: Workspace, transcript: Transcript, session: Session, *, leave_unanswered: bool = False
+) -> Iterator[Observed]:
     """Yields after each batch is stored, when the transcript's offset is safe to save."""
     # Vectors wait for the `embed` job, so that what was said is remembered at once.
     space = space._replace(project=session.project or None, model="none")
-    said = transcript.read()
+    said = transcript.read(leave_unanswered=leave_unanswered)
     while batch := list(islice(said, _BATCH_TURNS)):
         from holdover.capture.observe import observe, pass_over  # most readings find nothing, and skip this import
 
@@ -48,9 +51,9 @@ def work_of(space: Workspace, transcript: Transcript, session: Session) -> dict[
     from holdover.capture.intake import clean
     from holdover.text.redact import PRIVATE
 
-    # They are not tied to a turn, so they could repeat any prompt that was private, paused or erased.
+    # They are not tied to a turn, so they could repeat any prompt that was private, paused, excluded or erased.
     prompts = space.store.turns.latest(session.project, session.id, _MOST_PROMPTS, role="user")
-    if any(not prompt.content or PRIVATE in prompt.content for prompt in prompts):
+    if transcript.skipped[_IN_EXCLUDED] or any(not prompt.content or PRIVATE in prompt.content for prompt in prompts):
         return {"todos": {}}
     roots = [each.folder for each in space.store.checkouts.all() if each.project == session.project]
     files = [path for path in transcript.files[-_MOST_FILES:] if not _is_excluded_file(space, path)]
@@ -70,7 +73,7 @@ def _turns(space: Workspace, batch: list[Said], session: Session, skipped: Count
         except InputError:
             skipped["unreadable time (the turn was kept)"] += 1
         if is_excluded(said.folder):
-            skipped["turn in an excluded folder"] += 1
+            skipped[_IN_EXCLUDED] += 1
         elif content := intake.turn_text(said.text, space.settings):
             # A fork copies records into a new session, so the record's id alone says which turn this is.
             turn_id = (

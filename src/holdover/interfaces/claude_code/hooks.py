@@ -102,29 +102,33 @@ def _start(memory: Holdover, event: Event) -> Answer:
     sessions = memory.sessions
     if event.source == "compact":  # what was injected has gone from the conversation
         sessions.reset_shown(event.session)
-    problem = _caught_up(lambda: start_worker(memory) if sessions.catch_up_all() else None)
+    if event.source in ("clear", "fork"):
+        sessions.inherit_pause(event.session)
+    problem = _caught_up(memory, lambda: start_worker(memory) if sessions.catch_up_all() else None)
     brief = memory.brief(event.session, known=already_loaded(event.folder))
     if failures := sessions.failures():
         problem = f"some work is waiting to be retried. {one_line(failures[0], 200)}"
     is_new = memory.settings.notices and event.source == "startup" and memory.is_empty()
     offer = "nothing is remembered yet. `holdover import` learns from your past sessions." if is_new else ""
-    return Answer(brief.text, problem or _news(memory) or offer)
+    pause = "this session is paused. `! holdover resume` ends that." if sessions.is_paused(event.session) else ""
+    return Answer(brief.text, problem or pause or _news(memory) or offer)
 
 
 def _prompt(memory: Holdover, event: Event) -> Answer:
-    from holdover.sources.claude_code import spoken
+    from holdover.sources.wrappers import spoken
 
-    problem = _caught_up(lambda: memory.sessions.catch_up(event.session))  # no Stop comes after an interrupt
+    # No Stop comes after an interrupt.
+    problem = _caught_up(memory, lambda: memory.sessions.catch_up(event.session, leave_unanswered=True))
     context = memory.context(spoken(event.prompt), event.session, known=already_loaded(event.folder))
     return Answer(context.text, problem or _news(memory))
 
 
-def _caught_up(catch_up: Callable[[], object]) -> str:
+def _caught_up(memory: Holdover, catch_up: Callable[[], object]) -> str:
     """What went wrong, if anything. A store that cannot be written can still be recalled from."""
     try:
         catch_up()
-    except HoldoverError as error:
-        return failure(error, None).notice
+    except Exception as error:  # noqa: BLE001 - the edge: whatever one transcript holds, it must not cost the recall
+        return failure(error, memory.home).notice
     return ""
 
 
@@ -132,5 +136,7 @@ def _news(memory: Holdover) -> str:
     if not (news := memory.sessions.news()) or not memory.settings.notices:
         return ""
     more = f" and {len(news) - 1} more" if len(news) > 1 else ""
-    verb = "updated to" if news[-1].replaces else "remembered"
-    return f'{verb} "{one_line(news[-1].content, _NOTICE_CHARACTERS)}" ({news[-1].short_id}){more}'
+    latest = news[-1]
+    replaced = [old for old in map(memory.get, latest.replaces[:1]) if old.reason == "replaced"]
+    instead = "".join(f' in place of "{one_line(old.content, _NOTICE_CHARACTERS // 2)}"' for old in replaced)
+    return f'remembered "{one_line(latest.content, _NOTICE_CHARACTERS)}" ({latest.short_id}){instead}{more}'

@@ -9,7 +9,12 @@ import typer
 from holdover import HoldoverError, __version__
 from holdover.interfaces.cli import background, demo, importing, memories, review, setup, store
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 
 
 def _group(heading: str, *commands: Callable[..., None]) -> None:

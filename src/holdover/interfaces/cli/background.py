@@ -6,6 +6,7 @@ import typer
 
 from holdover import HoldoverError
 from holdover.interfaces.cli.options import Project, User, open_store, project_given
+from holdover.interfaces.cli.output import say
 from holdover.logs import log
 
 
@@ -45,6 +46,9 @@ def work(
             fetch_model(memory.settings)
             memory.warm_up()
             finish_work(memory)
+            say(
+                "Nothing is left to do." if not memory.status().jobs else "Some work is waiting. See `holdover status`."
+            )
             return
         try:
             run_worker(memory)

@@ -23,8 +23,8 @@ def import_(
 ) -> None:
     """Learn from past Claude Code sessions. It is safe to repeat or interrupt."""
     source = path or claude_folder() / "projects"
-    if path is None and not source.exists():
-        raise InputError(f"Claude Code has no past sessions in {source}. Give a transcript or a folder of them.")
+    if not source.expanduser().exists():
+        raise InputError(f"{source} does not exist" + ("." if path else ", so Claude Code has no past sessions here."))
     with open_store(user, None if project is None else project_given(project)) as memory:
         with progress_bars() as bars:
             reading = bars.add_task("Reading sessions", total=None)

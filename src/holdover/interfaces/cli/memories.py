@@ -1,14 +1,26 @@
 """Commands that read and change memories."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Literal
 
 import typer
 
-from holdover import Hit, InputError
+from holdover import Hit, Holdover, InputError, NotFoundError
 from holdover.interfaces.cli.model import fetch_model
 from holdover.interfaces.cli.options import AllProjects, Json, MemoryId, Project, User, open_store, project_given
-from holdover.interfaces.cli.output import bold, day, dim, print_fields, print_json, print_memories, print_memory, say
+from holdover.interfaces.cli.output import (
+    bold,
+    day,
+    dim,
+    memory_row,
+    print_fields,
+    print_json,
+    print_memories,
+    print_memory,
+    say,
+)
 from holdover.memory import PINNED, MemoryType, Scope, to_plain
 from holdover.recall.render import turn_line
 from holdover.text.lines import one_line
@@ -31,6 +43,7 @@ def remember(
     importance: Importance = None,
     pin: Pin = False,
     scope: ScopeOption = None,
+    everywhere: Annotated[bool, typer.Option("--global", help="The same as --scope global.")] = False,
     at: Annotated[str | None, typer.Option(help="When it was said, such as 2026-05-08.")] = None,
     project: Project = None,
     user: User = None,
@@ -39,6 +52,7 @@ def remember(
     """Save a decision, preference, fact or todo."""
     with open_store(user, project_given(project)) as memory:
         fetch_model(memory.settings)
+        scope = "global" if everywhere else scope
         saved = memory.remember(
             _text(text), type=type, tags=_tags(tags), importance=PINNED if pin else importance, scope=scope, at=at
         )
@@ -67,10 +81,12 @@ def recall(
         say(
             "Nothing found." if history or all_projects else "Nothing found. Try --history, or --all for every project."
         )
-    elif history:
-        say("\n".join(turn_line(hit.turn, _TURN_CHARACTERS) for hit in hits if hit.turn))
     else:
-        print_memories((hit.memory for hit in hits if hit.memory), with_project=all_projects)
+        for hit in hits:
+            row = memory_row(hit.memory, with_project=all_projects) if hit.memory else ""
+            row += turn_line(hit.turn, _TURN_CHARACTERS) if hit.turn else ""
+            is_weak = hit.relevance < memory.settings.relevance_floor and not hit.signals["keywords"]
+            say(row + dim("  (weak match)") * is_weak)
 
 
 def list_(
@@ -90,12 +106,13 @@ def list_(
     elif found:
         print_memories(found, with_project=all_projects)
     else:
-        say("No memories here. Add one with `holdover remember`, or learn from past sessions with `holdover import`.")
+        place = f"in the project {memory.project!r}" if memory.project else "yet"
+        say(f"No memories {place}. Add one with `holdover remember`, or learn from the past with `holdover import`.")
 
 
 def show(memory_id: MemoryId, project: Project = None, user: User = None, as_json: Json = False) -> None:
     """Show one memory in full: where it came from, and how it changed."""
-    with open_store(user) as memory:
+    with _holding(memory_id, project, user) as memory:
         found = memory.get(memory_id)
         chain, sources, trail = memory.history(found.id), memory.sources(found.id), memory.audit(found.id, 6)[1:]
     if as_json:
@@ -154,19 +171,19 @@ def edit(
 
 def forget(memory_id: MemoryId, project: Project = None, user: User = None, as_json: Json = False) -> None:
     """Hide a memory. `restore` brings it back."""
-    with open_store(user) as memory:
+    with _holding(memory_id, project, user) as memory:
         print_memory("Forgotten", memory.forget(memory_id), as_json)
 
 
 def restore(memory_id: MemoryId, project: Project = None, user: User = None, as_json: Json = False) -> None:
     """Bring back a forgotten, finished or replaced memory. What replaced it is retired."""
-    with open_store(user, model="local") as memory:
+    with _holding(memory_id, project, user) as memory:
         print_memory("Restored", memory.restore(memory_id), as_json)
 
 
 def done(memory_id: MemoryId, project: Project = None, user: User = None, as_json: Json = False) -> None:
     """Close a todo."""
-    with open_store(user) as memory:
+    with _holding(memory_id, project, user) as memory:
         print_memory("Done", memory.done(memory_id), as_json)
 
 
@@ -178,13 +195,15 @@ def erase(
     as_json: Json = False,
 ) -> None:
     """Destroy a memory, its earlier wordings and the turns that said it. This cannot be undone."""
-    with open_store(user) as memory:
+    with _holding(memory_id, project, user) as memory:
         found = memory.get(memory_id)
         if not yes and not sys.stdin.isatty():
             raise InputError("Erasing cannot be undone. Add --yes to go ahead, or use `holdover forget`.")
         if not yes:
             typer.confirm(f'Erase "{one_line(found.content, 200)}" for good?', abort=True, err=True)
-        left = [other for other in memory.history(found.id) if other.id != found.id and other.reason != "reworded"]
+        left = [
+            other for other in memory.history(found.id) if other.content != found.content and other.reason != "reworded"
+        ]
         memory.erase(found.id)
     if as_json:
         print_json({"erased": found.id})
@@ -193,6 +212,15 @@ def erase(
     if left:
         say("These other statements in its history remain. Erase them too if you wish:")
         print_memories(left)
+
+
+@contextmanager
+def _holding(memory_id: str, project: str | None, user: str | None) -> Iterator[Holdover]:
+    """An id works from any folder. A project that is named must be the memory's own."""
+    with open_store(user, None if project is None else project_given(project), "local") as memory:
+        if project is not None and memory.get(memory_id).project not in (None, memory.project):
+            raise NotFoundError(f"{memory_id} is not in the project {memory.project!r}.")
+        yield memory
 
 
 def _text(words: list[str]) -> str:

@@ -51,7 +51,7 @@ def print_memory(verb: str, memory: Memory, as_json: bool) -> None:
     if as_json:
         print_json(memory)
     else:
-        say(f"{bold(verb)}  {memory_row(memory)}")
+        say(f"{bold(verb)}  {memory_row(memory, with_project=True)}")
 
 
 def print_memories(memories: Iterable[Memory], *, with_project: bool = False) -> None:

@@ -52,6 +52,10 @@ def install(
     say(f"{bold('Back up that key')}: without it the memory is lost. `holdover key` shows how.")
     if key_source == "HOLDOVER_KEY":
         say("The key is not written into any settings, so the client must be started with HOLDOVER_KEY set.")
+    if "claude-code" in chosen:
+        say(
+            "Claude Code asks before the model uses a memory tool. To stop that, allow `mcp__holdover` in /permissions."
+        )
     say("\nNext, start a new session. To learn from your past ones, run `holdover import`.")
 
 

@@ -57,6 +57,7 @@ def projects(
     move: Annotated[
         tuple[str, str] | None, typer.Option(metavar="OLD NEW", help="Rename a project, or merge it into another.")
     ] = None,
+    separate: Annotated[bool, typer.Option("--separate", help="Give this clone a project of its own.")] = False,
     user: User = None,
     as_json: Json = False,
 ) -> None:
@@ -64,6 +65,8 @@ def projects(
     with open_store(user) as memory:
         if move:
             memory.move_project(*move)
+        if separate:
+            typer.echo(f"This folder is now the project {memory.separate_project(Path.cwd())!r}.", err=True)
         found, here = memory.projects(), _project_here(memory, Path.cwd())
     if as_json:
         print_json(found)

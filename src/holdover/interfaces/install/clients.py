@@ -15,6 +15,7 @@ Client = Literal["claude-code", "claude-desktop", "cursor", "codex"]
 SERVER = "holdover"
 # A client started from a desktop icon does not inherit the shell's variables. The key is never written down.
 _PLACES = ("HOLDOVER_HOME", "HOLDOVER_CONFIG_DIR", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "HF_HOME", "HF_ASSETS_CACHE")
+_CARRIED = (*_PLACES, "HOLDOVER_USER")
 # The server is not up at a session's start nor at its end. In between, it answers with no process to start.
 _BY_COMMAND = ("SessionStart", "SubagentStart", "SessionEnd")
 _BY_SERVER = ("UserPromptSubmit", "Stop", "StopFailure", "PreCompact")
@@ -55,6 +56,16 @@ def entries(client: Client) -> list[Entry]:
     return [Entry(client, folder / "config.toml", "mcp_servers", SERVER, _server())]
 
 
+def with_their_additions(entry: Entry, found: object) -> Entry:
+    """Installing again keeps what the person added to the server's entry, such as HOLDOVER_KEY."""
+    if entry.is_hook or not isinstance(found, dict):
+        return entry
+    theirs = {name: value for name, value in dict(found.get("env") or {}).items() if name not in _CARRIED}
+    environment = theirs | entry.value.get("env", {})
+    others = {name: value for name, value in found.items() if name != "env"}
+    return entry._replace(value=others | entry.value | ({"env": environment} if environment else {}))
+
+
 def is_our_hook(hook: object) -> bool:
     return isinstance(hook, dict) and (
         hook.get("server") == SERVER or bool(_OUR_COMMAND.search(str(hook.get("command"))))
@@ -62,8 +73,8 @@ def is_our_hook(hook: object) -> bool:
 
 
 def _environment() -> dict[str, str]:
-    places = {name: str(Path(os.environ[name]).expanduser().absolute()) for name in _PLACES if os.environ.get(name)}
-    return places | {name: os.environ[name] for name in ["HOLDOVER_USER"] if os.environ.get(name)}
+    given = {name: os.environ[name] for name in _CARRIED if os.environ.get(name)}
+    return given | {name: str(Path(given[name]).expanduser().absolute()) for name in _PLACES if name in given}
 
 
 def _server(*options: str) -> dict[str, Any]:

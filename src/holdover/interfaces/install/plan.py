@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
-from holdover.interfaces.install.clients import SERVER, Client, Entry, entries, is_our_hook
+from holdover.interfaces.install.clients import SERVER, Client, Entry, entries, is_our_hook, with_their_additions
 from holdover.interfaces.install.documents import Document
 from holdover.settings import config_folder
 
@@ -23,7 +23,9 @@ def install(clients: Iterable[Client], *, dry_run: bool = False) -> list[Change]
     changed = []
     for entry in (entry for client in clients for entry in entries(client)):
         document = document_at(entry.file)
-        if (found := _ours(document, entry)) != [entry.value]:
+        found = _ours(document, entry)
+        entry = with_their_additions(entry, found[0]) if found else entry
+        if found != [entry.value]:
             if not found:
                 made = receipt.data.setdefault(str(entry.file), [])
                 made += [place for place in _missing(document, entry) if place not in made]

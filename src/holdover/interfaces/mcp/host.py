@@ -1,17 +1,16 @@
 """The state of one client's server: the open store, the session in progress, and the work done between prompts."""
 
 import threading
-from collections import deque
 from pathlib import Path
 from typing import Any
 
 from holdover import Holdover, HoldoverError
-from holdover.capture.trust import RECENT_PROMPTS, ModelWrites
+from holdover.capture.trust import ModelWrites
 from holdover.interfaces.claude_code import hooks
 from holdover.logs import log, log_to_file
 from holdover.models import loader
-from holdover.settings import store_folder
-from holdover.sources.claude_code import spoken
+from holdover.settings import load_settings, store_folder
+from holdover.sources.wrappers import spoken
 
 
 class Host:
@@ -22,7 +21,6 @@ class Host:
         self._memory: Holdover | None = None
         self._lock = threading.Lock()
         self._event: hooks.Event | None = None
-        self._prompts: deque[str] = deque(maxlen=RECENT_PROMPTS)
         self._last_notice = ""
         self._active = threading.Event()
 
@@ -32,12 +30,17 @@ class Host:
         return hooks.view_for(self._open(), self._event) if self._event else self._open().in_project(self._project)
 
     def writes(self) -> ModelWrites:
-        return self.memory().as_model(self._event.session if self._event else None, list(self._prompts))
+        memory = self.memory()
+        if self._event is None:
+            return memory.as_model(None)
+        memory.sessions.catch_up(self._event.session)
+        return memory.as_model(self._event.session, spoken(self._event.prompt))  # the file may lag behind the prompt
 
     def hook(self, payload: dict[str, Any]) -> str:
         try:
             event = hooks.Event.parse(payload)
-            self._follow(event)
+            if event.name != "PreCompact":  # which comes in the middle of a turn, whose prompt still stands
+                self._event = event
             result = hooks.answer(self._open(), event, in_server=True)
         except Exception as error:  # noqa: BLE001 - the edge: a failure here must not cost the person their prompt
             result = hooks.failure(error, self._memory.home if self._memory else None)
@@ -64,16 +67,11 @@ class Host:
                 self._active.wait()
             self._active.clear()
 
-    def _follow(self, event: hooks.Event) -> None:
-        if self._event and self._event.session != event.session:  # the server outlives /clear
-            self._prompts.clear()
-        self._event = event._replace(prompt="")
-        if prompt := spoken(event.prompt):
-            self._prompts.append(prompt[: self._open().settings.max_turn_characters + 1])
-
     def _open(self) -> Holdover:
+        """Opened again when the settings change: an exclusion must take effect in sessions that are running."""
+        given = {"lock_seconds": hooks.LOCK_SECONDS} | ({"user": self._user} if self._user else {})
         with self._lock:
-            if self._memory is None:
+            if self._memory is None or self._memory.settings != load_settings(given):
                 log_to_file(store_folder())
                 self._memory = Holdover(
                     user=self._user, model="local", interface="mcp", lock_seconds=hooks.LOCK_SECONDS

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from holdover import Memory, NotFoundError
+from holdover import Hit, Memory, NotFoundError, Turn
 from holdover.capture.trust import Outcome
 from holdover.interfaces.mcp.host import Host
 from holdover.memory import MemoryType
@@ -25,10 +25,9 @@ class Tools:
             str, Field(description="One self-contained sentence, in the user's own words and language.")
         ],
         type: MemoryType | None = None,
-        tags: list[str] | None = None,
     ) -> str:
         """Save a lasting decision, preference, fact or todo that the user stated. Never save secrets or guesses."""
-        return _told(self._host.writes().remember(content, type=type, tags=tags), "Remembered")
+        return _told(self._host.writes().remember(content, type), "Remembered")
 
     def recall(
         self,
@@ -42,7 +41,7 @@ class Tools:
             return fenced([line for memory_id in ids for line in self._details(memory_id)])
         if not query.strip():
             return memory.brief(last_session=False).text or self._nothing()
-        hits = memory.recall(query, limit, all_projects=memory.project is None)
+        hits = self._visible(memory.recall(query, limit, all_projects=memory.project is None))
         return fenced([memory_line(hit.memory, _COMPACT) for hit in hits if hit.memory]) if hits else self._nothing()
 
     def search_history(
@@ -53,8 +52,9 @@ class Tools:
     ) -> str:
         """Search what the user and the assistant said in earlier sessions. Use it for "what did I say about..."."""
         memory = self._host.memory()
+        hits = memory.search_history(query, limit, all_projects=memory.project is None)
         lines = []
-        for number, hit in enumerate(memory.search_history(query, limit, all_projects=memory.project is None), 1):
+        for number, hit in enumerate(self._visible(hits), 1):
             lines.append(f"Match {number}:")
             for turn in memory.around(hit.turn, surrounding) if hit.turn else ():
                 lines.append(
@@ -77,18 +77,30 @@ class Tools:
     def _details(self, memory_id: str) -> list[str]:
         memory = self._host.memory()
         found = memory.get(memory_id)
-        if not _is_open_to_the_model(found) or (memory.project and found.project not in (None, memory.project)):
+        if not self._may_see(found):
             raise NotFoundError(f"No memory here has the id {memory_id[:40]!r}.")
         tags = ", ".join(found.tags) or "none"
         # A global memory may have been said in another project, whose conversations stay there.
-        said = [turn for turn in memory.sources(found.id) if memory.project in (None, turn.project)]
-        others = [other for other in memory.history(found.id) if other.id != found.id and _is_open_to_the_model(other)]
+        said = [turn for turn in memory.sources(found.id) if self._may_see(turn)]
+        others = [other for other in memory.history(found.id) if other.id != found.id and self._may_see(other)]
         return [
             memory_line(found),
             f"  importance {found.importance}, confidence {found.confidence:.2f}, tags: {tags}",
             *(f"  source: {turn_line(turn, _NEARBY_TURN)}" for turn in said[-1:]),
             *(f"  history: {memory_line(other, _COMPACT)[2:]}" for other in others[-5:]),
         ]
+
+    def _visible(self, hits: list[Hit]) -> list[Hit]:
+        return [hit for hit in hits if (found := hit.memory or hit.turn) and self._may_see(found)]
+
+    def _may_see(self, found: Memory | Turn) -> bool:
+        """Only this project's and global ones or, for a client with no project, those of any that is not excluded."""
+        memory = self._host.memory()
+        if isinstance(found, Memory) and (found.status == "pending" or found.reason == "forgotten"):
+            return False
+        if memory.project or found.project is None:
+            return found.project in (None, memory.project)
+        return not memory.is_excluded(found.project)
 
     def _nothing(self) -> str:
         if not self._host.memory().is_empty():
@@ -99,11 +111,9 @@ class Tools:
         )
 
 
-def _is_open_to_the_model(memory: Memory) -> bool:
-    return memory.status != "pending" and memory.reason != "forgotten"
-
-
 def _told(outcome: Outcome, verb: str) -> str:
+    if outcome.applied and verb == "Remembered" and outcome.memory.status != "active":
+        return "Not in effect: the user has since changed or dropped this."
     if outcome.applied:
         return f"{verb} ({outcome.memory.short_id})."
     return (
