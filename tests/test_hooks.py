@@ -12,6 +12,7 @@ from support.sessions import Session
 import holdover
 from holdover import Holdover
 from holdover.interfaces.claude_code.hooks import EVENTS
+from holdover.store.locks import file_lock
 
 
 @pytest.fixture
@@ -46,6 +47,14 @@ def test_the_next_start_catches_up_after_a_crash_and_waits_for_a_whole_line(mach
     assert "sign" not in context
     crashed.path.write_bytes(whole)
     assert "Always sign commits." in brief(machine, shop)
+
+
+def test_a_start_does_not_wait_for_the_worker_to_know_the_last_session(machine, shop):
+    ended = Session(machine, shop).user("We use pnpm here.")
+    machine.ok("status")
+    with file_lock(machine.database.with_suffix(".worker"), wait=0):  # as if one were busy with something else
+        machine.hook(ended.event("SessionEnd"))
+        assert "We use pnpm here." in brief(machine, shop)
 
 
 def test_reading_goes_on_from_the_saved_offset(machine, shop):

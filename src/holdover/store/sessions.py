@@ -28,8 +28,10 @@ class Sessions(Table):
         return Session(session, project or "", None, 0, None, False, False, [], {}, self._now())
 
     def live(self) -> list[Session]:
-        """Newest first."""
-        return self._select("AND live = 1 ORDER BY seen_at DESC")
+        """Those that are running, or whose last lines wait to be read. Newest first."""
+        running = "SELECT id FROM sessions WHERE user_id = :user AND live = 1"
+        waiting = "SELECT subject FROM jobs WHERE user_id = :user AND kind = 'read'"
+        return self._select(f"AND id IN ({running} UNION {waiting}) ORDER BY seen_at DESC")
 
     def last_seen(self, project: str | None, other_than: str) -> Session | None:
         tail = "AND project = :project AND id <> :id ORDER BY seen_at DESC LIMIT 1"
