@@ -1,0 +1,24 @@
+"""Stores written by released versions. They are never made again: each later version must open them as they are."""
+
+import shutil
+from pathlib import Path
+
+from support.sessions import contents, said
+
+from holdover import Holdover
+
+KEY = "01" * 32
+
+
+def test_format_1_opens_whole(machine):
+    machine.database.parent.mkdir(parents=True)
+    shutil.copy(Path(__file__).parent / "stores" / "format-1.db", machine.database)
+    with Holdover(project="shop", key=KEY) as mem:
+        assert contents(mem.memories()) == ["Renew the domain", "我对花生过敏。", "We use pnpm here."]
+        assert contents(mem.history(mem.memories()[-1].id)) == ["We use npm here.", "We use pnpm here."]
+        assert [review.kind for review in mem.reviews()] == ["sensitive"]
+        for query, found in (("花生", "我对花生过敏。"), ("package manager", "We use pnpm here.")):
+            best = mem.recall(query)[0]
+            assert (best.memory.content, best.signals["keywords"] > 0) == (found, True)
+        assert mem.search_history("peanut allergy")[0].turn.id == "t3"
+        assert mem.observe(said("Remember: this turn was erased.", id="t4"), session="s1") == (0, [])
