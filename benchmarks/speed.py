@@ -92,6 +92,17 @@ def time_hooks() -> None:
         report(f"hook: {name}", times[name], times["floor"], "python")
 
 
+def time_catching_up() -> None:
+    """A start that finds a decision which a crashed session left unread."""
+    command_time(holdover_command("hook"), json.dumps(event("SessionStart", "crashed")))
+    times, floor = [], []
+    for _, decision in statements(5, seed=6):
+        add_exchange("crashed", f"Remember: {decision}")
+        times.append(command_time(holdover_command("hook"), json.dumps(event("SessionStart", str(uuid.uuid4())))))
+        floor.append(command_time(FLOOR))
+    report("hook: SessionStart, catching up", times, floor, "python")
+
+
 def time_commands() -> None:
     for arguments in (["--help"], ["status"], ["list", "-n", "20"], ["recall", "billing retries"]):
         pairs = [(command_time(holdover_command(*arguments)), command_time(FLOOR)) for _ in range(5)]
@@ -122,6 +133,10 @@ async def time_server(floor: list[float]) -> None:
                 if fields:
                     add_exchange("served", prompt)
             await asyncio.sleep(0.1)
+        for length in range(1, 60):  # long prompts of many lengths are what strains memory
+            prompt = " ".join(prompts(length, seed=length))
+            await client.call_tool("hook", event("UserPromptSubmit", "served", prompt=prompt))
+            add_exchange("served", prompt)
         await client.call_tool("search_history", {"query": "billing retries"})
         for name, taken in times.items():
             report(f"server: {name}", taken, floor, "embedding")
@@ -140,6 +155,7 @@ def main() -> None:
             with Holdover(project=Path.cwd()) as memory:
                 fill(memory, count)
             time_hooks()
+            time_catching_up()
             time_commands()
             with Holdover(project=Path.cwd()) as memory:
                 floor = time_library(memory)

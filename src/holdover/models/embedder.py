@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 MAX_TOKENS = 256
 _MAX_CHARACTERS = 8 * MAX_TOKENS  # spares tokenising text that would be cut anyway
-_BATCH_TOKENS = 512  # larger batches are no faster, and hold more memory
+_BATCH_TOKENS = 256  # larger batches are no faster, and hold more memory
 _MASKED = np.float32(-1e4)
 
 
@@ -32,7 +32,7 @@ class Encoder:
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = min(4, os.cpu_count() or 1)
-        options.enable_cpu_mem_arena = False
+        options.enable_mem_pattern = False  # it would keep a plan and a buffer for every length of text
         options.log_severity_level = 3
         options.add_session_config_entry("session.force_spinning_stop", "1")
         self._session = onnxruntime.InferenceSession(folder / "encoder.onnx", options, ["CPUExecutionProvider"])

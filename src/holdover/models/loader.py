@@ -46,7 +46,7 @@ def load(*, download: bool) -> "Embedder | None":
             except ModelError as error:
                 _failure, _retry_at = str(error), time.monotonic() + _RETRY_SECONDS
                 log.warning("%s Searching by keywords only.", error)
-            _return_freed_memory()
+            return_freed_memory()
         return _loaded
 
 
@@ -58,7 +58,7 @@ def release() -> None:
     global _loaded
     with _lock:
         _loaded = None
-        _return_freed_memory()
+        return_freed_memory()
 
 
 def _load() -> "Embedder":
@@ -78,7 +78,7 @@ def _load() -> "Embedder":
         raise ModelError(f"The embedding model is not available: {cause}.") from error
 
 
-def _return_freed_memory() -> None:
-    """Loading needs twice what running does, and glibc keeps the difference unless asked."""
+def return_freed_memory() -> None:
+    """Loading the model or an index needs far more than using it, and glibc keeps the difference unless asked."""
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)

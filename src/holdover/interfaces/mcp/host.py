@@ -60,6 +60,7 @@ class Host:
                     idle_seconds = 60 * memory.settings.model_idle_minutes
                     memory.in_project(self._project).warm_up()
                 memory.work()
+                loader.return_freed_memory()
             except HoldoverError as error:
                 log.warning("Background work is waiting. %s", error)
             if not self._active.wait(idle_seconds):
