@@ -49,6 +49,9 @@ class Memory(NamedTuple):
     def short_id(self) -> str:
         return self.id[:SHORT_ID]
 
+    def has_expired(self, now: datetime) -> bool:
+        return self.expires_at is not None and self.expires_at <= now
+
 
 class Turn(NamedTuple):
     """One thing that the person or the assistant said."""

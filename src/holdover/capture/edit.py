@@ -86,7 +86,7 @@ def restore(space: Workspace, memory_id: str) -> Memory:
     """It counts as said now, so whatever replaced it or contradicts it is retired in turn."""
     store = space.store
     memory = store.memories.get(memory_id)
-    if memory.status == "active" and not (memory.expires_at and memory.expires_at <= store.now()):
+    if memory.status == "active" and not memory.has_expired(store.now()):
         return memory
     encoded = encode(space, memory)
     with reconciling(space):

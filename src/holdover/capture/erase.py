@@ -13,9 +13,9 @@ def erase(space: Workspace, memory_id: str) -> None:
     store = space.store
     with store.writing():
         memory = store.memories.get(memory_id)
-        copies = {each.id: each for each in [memory, *store.memories.retired_copies(memory)]}.values()
+        copies = [memory, *store.memories.retired_copies(memory)]
         wordings = [old for each in copies for old in store.memories.by_ids(each.replaces) if old.reason == "reworded"]
-        for doomed in {each.id: each for each in [*wordings, *copies]}:
+        for doomed in dict.fromkeys(each.id for each in wordings + copies):
             _destroy(space, store.memories.get(doomed))
         store.audit.record("erase", [memory.id])
     store.database.scrub()

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import get_args
 
 from holdover.memory import PINNED, Hit, Memory, MemoryType
-from holdover.recall.freshness import freshness, has_expired, idle_days
+from holdover.recall.freshness import freshness, idle_days
 from holdover.workspace import Workspace
 
 _LASTING = 4  # from this importance up, a memory stays in the brief however old it is
@@ -20,7 +20,7 @@ def brief_hits(space: Workspace) -> list[Hit]:
     groups: dict[int, list[Hit]] = {group: [] for group in _SHARES}
     for memory in _candidates(space):
         is_cold = memory.importance < _LASTING and idle_days(memory, now) > space.settings.warm_days
-        if not has_expired(memory, now) and not (is_cold and group_of(memory) == _OTHERS):
+        if not memory.has_expired(now) and not (is_cold and group_of(memory) == _OTHERS):
             signals = {
                 "importance": memory.importance / PINNED,
                 "freshness": freshness(memory, now, space.settings) / 2,

@@ -12,7 +12,3 @@ def idle_days(memory: Memory, now: datetime) -> float:
 
 def freshness(memory: Memory, now: datetime, settings: Settings) -> float:
     return float(0.5 ** (idle_days(memory, now) / settings.half_life_days))
-
-
-def has_expired(memory: Memory, now: datetime) -> bool:
-    return memory.expires_at is not None and memory.expires_at <= now

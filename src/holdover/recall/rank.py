@@ -6,7 +6,7 @@ import numpy as np
 
 from holdover.errors import InputError
 from holdover.memory import Hit, Memory
-from holdover.recall.freshness import freshness, has_expired
+from holdover.recall.freshness import freshness
 from holdover.store.index import Matches, Scores, best
 from holdover.store.searchable import Encoded, SearchableTable
 from holdover.text.terms import term_ids
@@ -47,7 +47,7 @@ def find_memories(
         }
         floor = _floor(space, len(found.slots)) if gated else 0
         signals = _leading(index.keys, found, parts, limit + _SPARE_CANDIDATES, floor)
-    memories = [memory for memory in store.memories.by_ids(list(signals)) if not has_expired(memory, store.now())]
+    memories = [memory for memory in store.memories.by_ids(list(signals)) if not memory.has_expired(store.now())]
     hits = [_boosted(space, memory, signals[memory.id]) for memory in memories if memory.status == "active"]
     return sorted(hits, key=lambda hit: -hit.score)[:limit]
 

@@ -53,15 +53,17 @@ class Sessions:
         transcript = Transcript(Path(record.transcript or ""), unread.start, record.files, record.todos)
         if settings.exclude and (folder := transcript.start()[1]) and is_excluded_folder(settings, Path(folder)):
             return True
+        saved_to = record.read_to
         for batch in take_in(self._space, transcript, record, leave_unanswered=leave_unanswered):
             with self._store.writing(bookkeeping=True):
                 for memory in batch.memories:
                     self._store.sessions.add_news(record.project, memory.id)
                 self._store.jobs.add("embed")
                 self._save_place(record, transcript.offset, work_of(self._space, transcript, record))
+            saved_to = transcript.offset
             if time.monotonic() > deadline:
                 return False
-        if transcript.offset != record.read_to:
+        if transcript.offset != saved_to:  # lines that held no turn
             self._save_place(record, transcript.offset, work_of(self._space, transcript, record))
         return True
 

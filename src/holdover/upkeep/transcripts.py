@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 from holdover.errors import InputError
 from holdover.memory import Observed, Turn
 from holdover.sources.claude_code import Said, Transcript
+from holdover.store.database import to_time
 from holdover.store.sessions import Session
 from holdover.upkeep.projects import is_excluded_folder
 from holdover.workspace import Workspace
@@ -66,7 +66,7 @@ def _turns(space: Workspace, batch: list[Said], session: Session, skipped: Count
     from holdover.capture import intake
 
     is_excluded = cache(lambda folder: folder is not None and is_excluded_folder(space.settings, Path(folder)))
-    at = datetime.fromtimestamp(session.seen_at, UTC)
+    at = to_time(session.seen_at)
     for said in batch:
         try:
             at = intake.moment(said.at)

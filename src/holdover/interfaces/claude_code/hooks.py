@@ -78,8 +78,10 @@ def answer(memory: Holdover, event: Event, *, in_server: bool) -> Answer:
         return _prompt(memory, event)
     if event.name in _TURN_ENDS and in_server:
         sessions.catch_up(event.session)
-    elif sessions.end(event.session) if event.name == "SessionEnd" else sessions.queue(event.session):
-        start_worker(memory)
+    else:
+        hand_over = sessions.end if event.name == "SessionEnd" else sessions.queue
+        if hand_over(event.session):
+            start_worker(memory)
     return Answer(notice=_news(memory) if event.name == "Stop" else "")  # the other events show no message
 
 

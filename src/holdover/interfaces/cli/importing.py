@@ -41,11 +41,11 @@ def import_(
         for error in report.errors:
             typer.echo(f"Not read: {error}", err=True)
         if memory.has_work():
+            fetch_model(memory.settings)
             finish_work(memory)
 
 
 def finish_work(memory: Holdover) -> None:
-    fetch_model(memory.settings)
     if not (total := memory.status().without_vectors):
         memory.work()
         return

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from holdover import Memory
-from holdover.memory import to_plain
+from holdover.memory import PINNED, to_plain
 from holdover.text.lines import one_line
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def day(moment: datetime) -> str:
 
 def memory_row(memory: Memory, *, with_project: bool = False) -> str:
     notes = [memory.project] if with_project and memory.project else []
-    notes += ["global"] * (memory.project is None) + ["pinned"] * (memory.importance == 5)
+    notes += ["global"] * (memory.project is None) + ["pinned"] * (memory.importance == PINNED)
     notes += [memory.reason or memory.status] * (memory.status != "active")
     kind = typer.style(f"{memory.type:<10}", fg=_TYPE_COLOURS[memory.type])
     tail = dim(f"  ({', '.join(notes)})") if notes else ""

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from holdover import Hit, Memory, NotFoundError, Turn
+from holdover import Hit, Holdover, Memory, NotFoundError, Turn
 from holdover.capture.trust import Outcome
 from holdover.interfaces.mcp.host import Host
 from holdover.memory import MemoryType
@@ -38,11 +38,11 @@ class Tools:
         """Search the user's memories. Results are one line each; pass ids for the source and history of any."""
         memory = self._host.memory()
         if ids:
-            return fenced([line for memory_id in ids for line in self._details(memory_id)])
+            return fenced([line for memory_id in ids for line in _details(memory, memory_id)])
         if not query.strip():
-            return memory.brief(last_session=False).text or self._nothing()
-        hits = self._visible(memory.recall(query, limit, all_projects=memory.project is None))
-        return fenced([memory_line(hit.memory, _COMPACT) for hit in hits if hit.memory]) if hits else self._nothing()
+            return memory.brief(last_session=False).text or _nothing(memory)
+        hits = _visible(memory, memory.recall(query, limit, all_projects=memory.project is None))
+        return fenced([memory_line(hit.memory, _COMPACT) for hit in hits if hit.memory]) if hits else _nothing(memory)
 
     def search_history(
         self,
@@ -54,7 +54,7 @@ class Tools:
         memory = self._host.memory()
         hits = memory.search_history(query, limit, all_projects=memory.project is None)
         lines = []
-        for number, hit in enumerate(self._visible(hits), 1):
+        for number, hit in enumerate(_visible(memory, hits), 1):
             lines.append(f"Match {number}:")
             for turn in memory.around(hit.turn, surrounding) if hit.turn else ():
                 lines.append(
@@ -74,41 +74,43 @@ class Tools:
         """Close a remembered todo that is finished."""
         return _told(self._host.writes().finish(id), "Closed")
 
-    def _details(self, memory_id: str) -> list[str]:
-        memory = self._host.memory()
-        found = memory.get(memory_id)
-        if not self._may_see(found):
-            raise NotFoundError(f"No memory here has the id {memory_id[:40]!r}.")
-        tags = ", ".join(found.tags) or "none"
-        # A global memory may have been said in another project, whose conversations stay there.
-        said = [turn for turn in memory.sources(found.id) if self._may_see(turn)]
-        others = [other for other in memory.history(found.id) if other.id != found.id and self._may_see(other)]
-        return [
-            memory_line(found),
-            f"  importance {found.importance}, confidence {found.confidence:.2f}, tags: {tags}",
-            *(f"  source: {turn_line(turn, _NEARBY_TURN)}" for turn in said[-1:]),
-            *(f"  history: {memory_line(other, _COMPACT)[2:]}" for other in others[-5:]),
-        ]
 
-    def _visible(self, hits: list[Hit]) -> list[Hit]:
-        return [hit for hit in hits if (found := hit.memory or hit.turn) and self._may_see(found)]
+def _details(memory: Holdover, memory_id: str) -> list[str]:
+    found = memory.get(memory_id)
+    if not _may_see(memory, found):
+        raise NotFoundError(f"No memory here has the id {memory_id[:40]!r}.")
+    tags = ", ".join(found.tags) or "none"
+    # A global memory may have been said in another project, whose conversations stay there.
+    said = [turn for turn in memory.sources(found.id) if _may_see(memory, turn)]
+    others = [other for other in memory.history(found.id) if other.id != found.id and _may_see(memory, other)]
+    return [
+        memory_line(found),
+        f"  importance {found.importance}, confidence {found.confidence:.2f}, tags: {tags}",
+        *(f"  source: {turn_line(turn, _NEARBY_TURN)}" for turn in said[-1:]),
+        *(f"  history: {memory_line(other, _COMPACT)[2:]}" for other in others[-5:]),
+    ]
 
-    def _may_see(self, found: Memory | Turn) -> bool:
-        """Only this project's and global ones or, for a client with no project, those of any that is not excluded."""
-        memory = self._host.memory()
-        if isinstance(found, Memory) and (found.status == "pending" or found.reason == "forgotten"):
-            return False
-        if memory.project or found.project is None:
-            return found.project in (None, memory.project)
-        return not memory.is_excluded(found.project)
 
-    def _nothing(self) -> str:
-        if not self._host.memory().is_empty():
-            return "No memory matches."
-        return (
-            "Nothing is remembered yet. If it would help, ask the user a few open questions about their work and "
-            "preferences. `holdover import` learns from their past Claude Code sessions."
-        )
+def _visible(memory: Holdover, hits: list[Hit]) -> list[Hit]:
+    return [hit for hit in hits if (found := hit.memory or hit.turn) and _may_see(memory, found)]
+
+
+def _may_see(memory: Holdover, found: Memory | Turn) -> bool:
+    """Only this project's and global ones or, for a client with no project, those of any that is not excluded."""
+    if isinstance(found, Memory) and (found.status == "pending" or found.reason == "forgotten"):
+        return False
+    if memory.project or found.project is None:
+        return found.project in (None, memory.project)
+    return not memory.is_excluded(found.project)
+
+
+def _nothing(memory: Holdover) -> str:
+    if not memory.is_empty():
+        return "No memory matches."
+    return (
+        "Nothing is remembered yet. If it would help, ask the user a few open questions about their work and "
+        "preferences. `holdover import` learns from their past Claude Code sessions."
+    )
 
 
 def _told(outcome: Outcome, verb: str) -> str:
