@@ -64,6 +64,7 @@ def test_todos_users_projects_and_history(machine):
     assert machine.contents("--project", "shop") == machine.contents("--user", "ana") == []
     assert machine.contents("--user", "ana", "--all", "--type", "todo") == [todo["content"]]
     assert "not in the project" in machine.error("erase", todo["id"], "--yes", "--user", "ana", "--project", "blog")
+    assert "not in the project" in machine.error("edit", todo["id"], "--pin", "--user", "ana", "--project", "blog")
     assert machine.json("done", todo["id"], "--user", "ana")["reason"] == "done"
     with Holdover(project="shop") as mem:
         mem.observe([{"role": "user", "content": "Why is checkout slow?", "id": "t1"}])

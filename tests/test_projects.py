@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 from support.machine import git
-from support.sessions import Session, contents
+from support.sessions import Session, contents, said
 
 from holdover import ExcludedError, Holdover, NotFoundError
 
@@ -89,6 +89,17 @@ def test_a_repository_of_dotfiles_does_not_swallow_the_home(machine):
     teach(Path("one"))
     assert knows(machine.home / "one")
     assert not knows(machine.home / "two")
+
+
+def test_a_renamed_project_still_knows_its_turns(mem):
+    talk = said(RULE, "Remember: the narwhal deal closes in May.")
+    kept, erased = mem.observe(talk, session="s1").memories
+    mem.erase(erased.id)
+    mem.move_project("shop", "store")
+    renamed = mem.in_project("store")
+    assert renamed.observe(talk, session="s1") == (0, [])
+    assert contents(renamed.memories(None)) == contents(renamed.sources(kept.id)) == [RULE]
+    assert contents(renamed.search_history("pnpm")) == [RULE]
 
 
 def test_projects_can_be_renamed_and_merged(machine):

@@ -109,6 +109,11 @@ def digest(*parts: object) -> str:
     return hashlib.blake2b(json.dumps(parts).encode(), digest_size=12).hexdigest()
 
 
+def turn_key(project: str | None, session: str, turn_id: str) -> str:
+    """A caller's id for a turn is unique only within its project and session."""
+    return digest(project, session, turn_id)
+
+
 def turns(
     messages: Iterable[Mapping[str, Any]], session: str, project: str | None, now: datetime, settings: Settings
 ) -> Iterator[Turn]:
@@ -129,7 +134,7 @@ def turns(
                 turn_id = label(message["id"], "id")
         except InputError as error:
             raise InputError(f"Message {number}: {error}") from None
-        yield Turn(turn_id, role, content, at or now, session, project, digest(project, session, turn_id), name)
+        yield Turn(turn_id, role, content, at or now, session, project, turn_key(project, session, turn_id), name)
 
 
 def _role(message: object) -> Literal["user", "assistant"] | None:

@@ -75,6 +75,18 @@ class Turns(SearchableTable):
     def blank(self, key: str) -> None:
         self._update("turns", "key", key, self._changed(_NO_TEXT | {"captured": 1}))
 
+    def identities(self, project: str) -> list[tuple[str, str, str]]:
+        """The key, session and id of each of a project's turns, kept or not."""
+        return self._rows(
+            "SELECT key, session, id FROM turns WHERE user_id = :user AND project = :project", project=project
+        )
+
+    def rekey(self, old: str, new: str) -> None:
+        """Does nothing if a turn already has the new key."""
+        if not self.captured([new]):
+            self._update("turns", "key", old, {"key": new})
+            self._update("sources", "turn_key", old, {"turn_key": new})
+
     def rewrite(self, key: str, content: str, encoded: Encoded) -> None:
         self._update("turns", "key", key, self._changed({"content": content, "captured": 1} | encoded._asdict()))
 

@@ -71,6 +71,7 @@ def listing(store: Store) -> list[Project]:
 
 def move(space: Workspace, old: str, new: str) -> None:
     from holdover.capture.edit import settle_again
+    from holdover.capture.intake import turn_key
 
     store, new = space.store, _checked_name(space.store, new)
     with store.writing():
@@ -78,6 +79,9 @@ def move(space: Workspace, old: str, new: str) -> None:
         if old not in names:
             raise NotFoundError(f"No project is named {old!r}. `holdover projects` lists them.")
         arriving = store.memories.listing([old], "active", None, None) if new in names else []
+        for key, session, turn_id in store.turns.identities(old):
+            if key == turn_key(old, session, turn_id):  # or observing it again would store it anew, even if erased
+                store.turns.rekey(key, turn_key(new, session, turn_id))
         store.checkouts.move_project(old, new)
         store.audit.record("move project")
         for memory in arriving:

@@ -160,7 +160,11 @@ def edit(
     as_json: Json = False,
 ) -> None:
     """Change a memory. It keeps its id, and the earlier wording stays in its history."""
-    with open_store(user, project_given(project) if scope == "project" else None, model="local") as memory:
+    # When it moves into a project, --project names the destination.
+    opened = (
+        open_store(user, project_given(project), "local") if scope == "project" else _holding(memory_id, project, user)
+    )
+    with opened as memory:
         content = _text(text) if text else content
         if (content, type, tags, importance, scope) == (None,) * 5 and not pin and sys.stdin.isatty():
             content = _edited(memory.get(memory_id).content)
