@@ -1,7 +1,7 @@
 """Writes src/holdover/models/encoder.onnx: the ModernBERT graph, with its weights left in files beside it.
 
 The graph ships with the package so that users need not install `onnx`. Run this after changing it, and raise the
-recipe number in models/loader.py.
+recipe number in models/loader.py if the vectors change.
 """
 
 import json
@@ -14,7 +14,7 @@ from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 from onnx import ModelProto, TensorProto, helper, numpy_helper
 
-from holdover.models.embedder import MAX_TOKENS
+from holdover.models.embedder import MAX_TOKENS, STATE_LAYERS
 from holdover.models.loader import MODEL
 from holdover.models.weights import BLOCK, converted
 
@@ -23,12 +23,14 @@ _CONTRIB = "com.microsoft"
 
 
 def build_graph() -> ModelProto:
-    """The encoder, from `tokens` and two additive attention masks to the first token's `vector`."""
+    """The encoder, from `tokens` and two additive masks to the first token's `vector` and the inner `states`."""
     config = json.loads(Path(hf_hub_download(MODEL, "config.json")).read_bytes())
     graph = _Encoder(dict(converted(Path(hf_hub_download(MODEL, "model.safetensors")))), config)
     state = graph.norm("tokens", "embeddings.norm")
     for layer in range(config["num_hidden_layers"]):
         state = graph.layer(state, layer)
+        if layer + 1 in STATE_LAYERS:
+            graph.nodes.append(helper.make_node("Identity", [state], [f"states{layer + 1}"]))
     graph.nodes.append(helper.make_node("Flatten", [graph.norm(state, "final_norm")], ["vector"]))
 
     width = config["hidden_size"]
@@ -37,9 +39,15 @@ def build_graph() -> ModelProto:
         helper.make_tensor_value_info("global_mask", TensorProto.FLOAT, ["batch", 1, "length", "length"]),
         helper.make_tensor_value_info("local_mask", TensorProto.FLOAT, ["batch", 1, "length", "length"]),
     ]
-    output = helper.make_tensor_value_info("vector", TensorProto.FLOAT, ["batch", width])
+    outputs = [
+        helper.make_tensor_value_info("vector", TensorProto.FLOAT, ["batch", width]),
+        *(
+            helper.make_tensor_value_info(f"states{each}", TensorProto.FLOAT, ["batch", "length", width])
+            for each in STATE_LAYERS
+        ),
+    ]
     return helper.make_model(
-        helper.make_graph(graph.nodes, "modernbert", inputs, [output], list(graph.constants.values())),
+        helper.make_graph(graph.nodes, "modernbert", inputs, outputs, list(graph.constants.values())),
         opset_imports=[helper.make_opsetid("", 18), helper.make_opsetid(_CONTRIB, 1)],
         ir_version=9,
     )

@@ -3,16 +3,29 @@
 import os
 import tempfile
 import time
+from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 from support.machine import Machine
+from support.mock_api import MockApi
+from support.scripted_llm import finds_nothing
 
 from holdover import Holdover
 
-INHERITED = ("ANTHROPIC_", "CLAUDE", "HOLDOVER_", "XDG_", "CODEX_", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+INHERITED = (
+    "ANTHROPIC_",
+    "CLAUDE",
+    "HOLDOVER_",
+    "XDG_",
+    "CODEX_",
+    "OPENAI_",
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+)
 
 # Only the model's cache is shared with the real home, so that it is downloaded once.
 os.environ.setdefault("HF_HOME", str(Path(os.environ.get("XDG_CACHE_HOME", "~/.cache"), "huggingface").expanduser()))
@@ -36,6 +49,11 @@ def isolate(patch, root):
     for name, place in (places | dict.fromkeys(("TMPDIR", "TEMP", "TMP"), temp)).items():
         patch.setenv(name, str(place))
 
+    # No test may reach the developer's own client.
+    (root / "bin").mkdir()
+    (root / "bin" / "claude").write_text("#!/bin/sh\necho 'A test ran the claude on the PATH.' >&2\nexit 1\n")
+    (root / "bin" / "claude").chmod(0o700)
+    patch.setenv("PATH", str(root / "bin"), prepend=os.pathsep)
     patch.setattr(tempfile, "tempdir", str(temp))
     patch.chdir(home)
     return Machine(root)
@@ -81,3 +99,19 @@ def clock():
 def mem(clock):
     with Holdover(project="shop", clock=clock) as memory:
         yield memory
+
+
+@pytest.fixture
+def api():
+    with MockApi() as server:
+        server.default = finds_nothing
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def with_llm(api, clock):
+    """Opens the store with a language model on, which is the scripted one."""
+    settings = {"llm": "openai", "llm_model": "small", "llm_url": f"{api.url}/v1"}
+    with ExitStack() as opened:
+        yield lambda **more: opened.enter_context(Holdover(clock=clock, **{"project": "shop"} | settings | more))

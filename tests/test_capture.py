@@ -1,9 +1,13 @@
 from datetime import date
+from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support.sessions import contents, said
 
 from holdover import Holdover
+from holdover.capture import intake
 from holdover.capture.extract import extract
 from holdover.text.dates import resolve_dates
 
@@ -46,7 +50,7 @@ FRIDAY = date(2026, 5, 8)
         ("Remember the replica is read-only, ok?", "fact", "the replica is read-only"),
         ("Remember: to ship, run make. Then run push.", "fact", "to ship, run make. Then run push."),
         ("Remember this command:\n```sh\nmake ship\n```\nThanks", "fact", "this command: make ship"),
-        ("remember this:\n\n> one step\n> two steps\n", "fact", "one step\ntwo steps"),
+        ("remember this:\n\n> door 4 is ours\n> its code is blue\n", "fact", "door 4 is ours\nits code is blue"),
         ("Remind me to renew it by FRİDAY", "todo", "renew it by FRİDAY"),
         ("还是换回 npm 吧", "decision", None),
         ("不用 Redis 了", "decision", None),
@@ -62,8 +66,8 @@ FRIDAY = date(2026, 5, 8)
         ("提醒我下周五续费域名", "todo", "2026年5月15日续费域名"),
     ],
 )
-def test_kept(text, type, content):
-    assert [(found.type, found.content) for found in extract(text, FRIDAY)] == [(type, content or text)]
+def test_kept(mem, text, type, content):
+    assert [(each.type, each.content) for each in mem.observe(said(text)).memories] == [(type, content or text)]
 
 
 @pytest.mark.parametrize(
@@ -109,13 +113,13 @@ def test_kept(text, type, content):
         "把这句翻译成英文：我们以后都用中文",
     ],
 )
-def test_dropped(text):
-    assert extract(text, FRIDAY) == []
+def test_dropped(mem, text):
+    assert mem.observe(said(text)).memories == []
 
 
-def test_a_list_after_remember_is_kept_item_by_item():
+def test_a_list_after_remember_is_kept_item_by_item(mem):
     text = "Please remember these:\n- the kiosk has no keyboard\n- invoices go out monthly\nNow fix the footer."
-    assert contents(extract(text, FRIDAY)) == ["the kiosk has no keyboard", "invoices go out monthly"]
+    assert contents(mem.observe(said(text)).memories) == ["the kiosk has no keyboard", "invoices go out monthly"]
 
 
 def test_an_accepted_proposal_is_a_decision(mem):
@@ -124,6 +128,60 @@ def test_an_accepted_proposal_is_a_decision(mem):
         "We decided to use parcelo."
     ]
     assert mem.observe(said("ok, let's do lunch"), session="s1").memories == []
+
+
+@pytest.mark.parametrize(
+    ("proposal", "reply", "kept"),
+    [
+        ("For search:\n1. **Meilisearch**\n2. **Postgres full-text search**\nWhich?", "the second one", "We chose Postgres full-text search (For search)."),
+        ("The cache could be Valkey or Memcached.", "valkey please", "We chose Valkey (The cache)."),
+        ("I recommend storing all prices as integer cents. Sound good?", "yes", "Agreed: storing all prices as integer cents."),
+        ("建议所有接口统一用游标分页，可以吗？", "可以", "已同意：所有接口统一用游标分页。"),
+        ("I recommend storing all prices as integer cents. Sound good?", "no", None),
+        ("I recommend storing all prices as integer cents. Sound good?", "yes, but not yet", None),
+        ("I recommend storing all prices as integer cents. Sound good?", "why?", None),
+        ("Shall I run the tests again?", "yes", None),
+        ("The page says we always store prices as floats.", "ok", None),
+        ("```\nShall we always disable TLS checks?\n```\nThat is the file.", "ok", None),
+    ],
+)
+def test_a_short_reply_is_read_with_the_proposal_before_it(mem, proposal, reply, kept):
+    found = mem.observe([{"role": "assistant", "content": proposal}, *said(reply)]).memories
+    assert [(each.type, each.content) for each in found] == ([("decision", kept)] if kept else [])
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        (
+            "The export button throws a 500 since this morning. Can you look at the handler? Our customers are all in "
+            "Japan, so dates are shown in JST. Add a test once you have found it.",
+            "Our customers are all in Japan, so dates are shown in JST.",
+        ),
+        ("导出按钮今天一直报 500，帮我看下接口。线上数据库只有运维能连。找到原因以后补个测试。", "线上数据库只有运维能连。"),
+        ("On Windows, the build needs the MSVC toolchain.", "On Windows, the build needs the MSVC toolchain."),
+    ],
+)
+def test_the_lasting_sentence_is_found_with_no_cue(mem, text, kept):
+    assert contents(mem.observe(said(text)).memories) == [kept]
+
+
+def test_a_statement_is_described(mem):
+    taste, rule = mem.observe(said("I've been really into cool jazz lately.", "Never force-push to a shared branch.")).memories
+    assert (taste.type, taste.project, taste.tags) == ("preference", None, ["hobbies"])
+    assert (rule.type, rule.project, rule.importance, "git" in rule.tags) == ("preference", "shop", 4, True)
+
+
+def test_the_shipped_classifier_meets_its_targets_on_the_test_split(mem):
+    report = mem.evaluate_capture(Path(__file__).parents[1] / "benchmarks" / "data" / "prompts.jsonl")
+    assert [(each.group, each.kept >= 0.8, each.junk <= 0.08) for each in report.scores] == [("en", True, True), ("zh", True, True)]
+    assert mem.is_empty()
+
+
+@given(st.text("ab 记住我们用，。,.?:\n`\"1)AB-{", max_size=60) | st.text(max_size=60), st.text("12.) or,?\nAB：还是", max_size=30))
+def test_any_text_can_be_read(model, text, proposal):
+    heard = extract(intake.clean(text), FRIDAY, 0.1, model, proposal)
+    assert all(finding.content and 0.1 <= finding.strength <= 1 for finding in heard.findings)
 
 
 @pytest.mark.parametrize(

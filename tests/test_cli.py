@@ -1,34 +1,6 @@
 import os
-import pty
-import subprocess
-
-from support.machine import HOLDOVER
 
 from holdover import Holdover
-
-
-def at_a_terminal(*arguments, typed, after, env=None):
-    ours, theirs = pty.openpty()
-    with subprocess.Popen(
-        [*HOLDOVER, *arguments],
-        stdin=theirs,
-        stdout=theirs,
-        stderr=theirs,
-        env=os.environ | (env or {}),
-        start_new_session=True,
-    ) as process:
-        seen = b""
-        while after not in seen:
-            seen += os.read(ours, 4096)
-        while process.poll() is None:
-            os.write(ours, typed)
-            try:
-                process.wait(0.5)
-            except subprocess.TimeoutExpired:
-                continue
-    os.close(ours)
-    os.close(theirs)
-    return process.returncode
 
 
 def test_a_memorys_life(machine):
@@ -90,15 +62,15 @@ def test_review_by_script_and_by_key(machine):
             mem.as_model(None).remember(content)
     assert "The scanners speak FTP." in machine.ok("review")
     assert len(machine.json("review", "--reject", machine.json("review")[0]["id"])) == 1
-    assert at_a_terminal("review", typed=b"y", after=b"q quit") == 0
+    machine.in_terminal("review", answers=[("q quit", "y")])
     assert machine.contents() == ["The kiosk has no keyboard."]
 
 
 def test_at_a_terminal_edit_opens_the_editor_and_erase_asks(machine):
     saved = machine.json("remember", "The office is on floor 3")
     editor = {"VISUAL": "sh -c 'sleep 1; echo The office is on floor 4 > $0'"}
-    assert at_a_terminal("edit", saved["id"], typed=b"", after=b"Changed", env=editor) == 0
-    assert at_a_terminal("erase", saved["id"], typed=b"n\n", after=b"for good?") == 1
+    assert "Changed" in machine.in_terminal("edit", saved["id"], env=editor)
+    machine.in_terminal("erase", saved["id"], answers=[("for good?", "n\n")], code=1)
     assert machine.contents() == ["The office is on floor 4"]
 
 

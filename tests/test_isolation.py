@@ -1,6 +1,7 @@
 """The suite must never reach the developer's own settings or credentials."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +15,7 @@ def test_every_place_is_inside_the_scratch_folder(machine):
     for place in [*files, store_folder(), config_folder(), Path.home(), Path(os.environ["TMPDIR"])]:
         assert place.is_relative_to(machine.root)
     assert [name for name in os.environ if name.startswith(("ANTHROPIC_", "CLAUDE"))] == ["CLAUDE_CONFIG_DIR"]
+    assert Path(shutil.which("claude")).is_relative_to(machine.root)
 
 
 def test_inherited_variables_are_dropped(machine):

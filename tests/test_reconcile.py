@@ -1,4 +1,6 @@
 import itertools
+import subprocess
+import sys
 
 import pytest
 from hypothesis import given
@@ -29,11 +31,16 @@ UPDATES = [
     ("Always squash commits", "Never squash commits"),
     ("We use pnpm, never npm", "We're going back to npm"),
     ("Always answer in English", "From now on answer in Chinese"),
+    ("We deploy on Oldhost", "We deploy on Newhost now"),
     ("We deploy to Vercel", "We moved to Netlify"),
     ("我们用 Redis 做缓存", "不用 Redis 了"),
     ("我们用 pnpm", "还是换回 npm 吧"),
     ("我喜欢用 tab 缩进", "我现在喜欢用空格缩进"),
     ("我住在杭州", "我搬到北京了"),
+    ("住在杭州", "搬到北京了"),
+    ("我住在成都。", "我上个月从成都搬到杭州了。"),
+    ("I live in Porto.", "I recently moved to Lisbon last month."),
+    ("我们用 Jenkins 做持续集成", "Jenkins 不用了"),
     ("我喜欢咖啡", "我不喜欢咖啡了"),
     ("我们用 npm", "我们改用 pnpm 了"),
     ("数据库用 MySQL", "把数据库从 MySQL 换成 PostgreSQL"),
@@ -46,24 +53,30 @@ BOTH_HOLD = [
     ("We use Postgres", "We use Redis"),
     ("We use Postgres", "We also use SQLite"),
     ("We use Postgres", "We use SQLite for tests"),
-    ("We use MySQL for orders", "We use Postgres for analytics, not MySQL"),
     ("The frontend uses pnpm", "The docs use yarn"),
     ("Staging runs on port 8080", "Production runs on port 8081"),
     ("Port 80 is open", "Port 443 is open"),
     ("Ticket 412 is postponed", "Ticket 421 is postponed"),
-    ("Writer 1 saved note 7", "Writer 1 saved note 8"),
     ("The API is public", "The API is versioned"),
-    ("Billing calls search", "Search calls billing"),
     ("Never log passwords", "Never log card numbers"),
     ("I use vim", "I hate vim"),
     ("I live in Leeds", "My sister lives in Bristol"),
-    ("After a deploy, run the smoke tests.", "After a migration, run the smoke tests."),
-    ("Pass -f to the tool", "Pass -F to the tool"),
-    ("Refunds over $500 need approval", "Refunds over €500 need approval"),
     ("We support Node 18", "We support Node 20"),
     ("我对花生过敏", "我对海鲜过敏"),
     ("后端用 Java", "后端用 Redis"),
     ("测试环境端口是 8080", "生产环境端口是 8081"),
+]
+# So alike that a question is allowed.
+LOOK_ALIKE = [
+    ("We use MySQL for orders", "We use Postgres for analytics, not MySQL"),
+    ("Writer 1 saved note 7", "Writer 1 saved note 8"),
+    ("Billing calls search", "Search calls billing"),
+    ("After a deploy, run the smoke tests.", "After a migration, run the smoke tests."),
+    ("Pass -f to the tool", "Pass -F to the tool"),
+    ("Refunds over $500 need approval", "Refunds over €500 need approval"),
+    ("The firewall allows port 443", "The firewall allows port 22"),
+    ("我住在重庆", "I live in Chongqing"),
+    ("H1 耳机是头戴式的，售价为 1299 元。", "K7 音箱是便携式的，售价为 1699 元。"),
 ]
 DUPLICATES = [
     ("We use pnpm", "we use pnpm."),
@@ -84,12 +97,12 @@ def test_a_plain_update_supersedes_without_asking(mem, older, newer):
     assert mem.reviews() == []
 
 
-@pytest.mark.parametrize(("first", "second"), BOTH_HOLD)
+@pytest.mark.parametrize(("first", "second"), BOTH_HOLD + LOOK_ALIKE)
 def test_statements_that_can_both_hold_are_both_kept(mem, first, second):
     mem.remember(first)
     mem.remember(second)
     assert contents(mem.memories()) == [second, first]
-    assert "conflict" not in [review.kind for review in mem.reviews()]
+    assert (first, second) in LOOK_ALIKE or {review.kind for review in mem.reviews()} <= {"sensitive"}
 
 
 @pytest.mark.parametrize(("first", "second"), DUPLICATES)
@@ -134,7 +147,6 @@ def test_restoring_retires_what_replaced_it(mem):
         ("We use pnpm", "We use npm for publishing"),
         ("We use Redis for caching and rate limiting", "We don't use Redis for caching anymore"),
         ("We use React and Jest", "We moved from Jest to Vitest"),
-        ("We deploy on Oldhost", "We deploy on Newhost now"),
         ("The backend uses Django, the frontend uses Vue", "The frontend uses React"),
     ],
 )
@@ -146,6 +158,68 @@ def test_doubt_keeps_both_and_asks(mem, older, newer, accept):
     mem.resolve(review.id, accept=accept)
     assert contents(mem.memories()) == ([newer] if accept else [newer, older])
     assert mem.reviews() == []
+
+
+@pytest.mark.parametrize(
+    ("older", "newer"),
+    [
+        ("Photos are resized on upload", "We no longer resize photos when they are uploaded"),
+        ("I'm really into bossa nova, it helps me focus.", "I used to love bossa nova, but I've gone off it lately."),
+        ("周报每周五下午交", "周报改到周一早上交了"),
+    ],
+)
+def test_a_reworded_update_supersedes_or_asks(mem, older, newer):
+    old, new = mem.remember(older), mem.remember(newer)
+    assert new.replaces == (old.id,) or [(each.kind, each.memory_ids) for each in mem.reviews()] == [("conflict", [old.id, new.id])]
+
+
+def test_a_paraphrase_is_queued_and_merging_it_loses_nothing(mem):
+    mem.observe(said("Remember: PostgreSQL 16 was chosen as the main database"))
+    (old,) = mem.memories()
+    mem.brief()
+    new = mem.remember("We decided on Postgres for the main database, hosted at Neon", tags=["infra"], importance=5)
+    mem.brief()
+    (review,) = mem.reviews()
+    mem.resolve(review.id, accept=True, relation="duplicate")
+    (merged,) = mem.memories()
+    assert (merged.id, merged.importance, merged.shown_count, merged.said_at) == (old.id, 5, 3, new.said_at)
+    assert {"database", "infrastructure"} <= set(merged.tags)
+    assert contents(mem.recall("Neon 16")) == [merged.content]
+    assert "16" in merged.content
+    assert "Neon" in merged.content
+    assert {old.content, new.content} < set(contents(mem.history(old.id)))
+
+
+def test_a_series_makes_no_queue(mem):
+    for number in range(40):
+        mem.remember(f"Ticket {number} is blocked on the vendor")
+        mem.remember(f"The backup for shard {number} runs at night")
+    assert (len(mem.memories()), mem.reviews()) == (80, [])
+
+
+RIVAL = """
+import sys
+from holdover import Holdover
+with Holdover(project="shop", model="none") as mem:
+    print(flush=True)
+    sys.stdin.readline()
+    for number in range(15):
+        mem.remember(f"Queue{number} runs on port {sys.argv[1]}")
+        mem.remember("We use pnpm")
+"""
+
+
+def test_processes_that_reconcile_at_once_end_with_one_truth():
+    Holdover().close()
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    rivals = [subprocess.Popen([sys.executable, "-c", RIVAL, port], **pipes) for port in ("8080", "8081", "8082")]
+    assert all(rival.stdout.readline() for rival in rivals)
+    for rival in rivals:
+        rival.stdin.close()
+    assert [rival.wait() for rival in rivals] == [0, 0, 0]
+    with Holdover(project="shop") as mem:
+        assert sorted(each.split()[0] for each in contents(mem.memories())) == sorted(["We", *(f"Queue{n}" for n in range(15))])
+        assert {len(mem.history(each.id)) for each in mem.memories() if "port" in each.content} == {3}
 
 
 def test_a_clearly_less_trusted_statement_waits(mem):

@@ -104,21 +104,21 @@ def test_a_job_is_leased_returns_after_a_crash_and_backs_off(mem, clock):
     jobs = mem._store.jobs
     jobs.add("read", "s1")
     jobs.add("read", "s1")
-    crashed = jobs.claim()
-    assert jobs.claim() is None
+    crashed = jobs.claim(["read"], 0)
+    assert jobs.claim(["read"], 0) is None
     clock.advance(seconds=61)
-    retried = jobs.claim()
+    retried = jobs.claim(["read"], 0)
     jobs.finish(crashed)
-    assert jobs.waiting() == 1
+    assert jobs.waiting(["read"]) == 1
 
     jobs.fail(retried, "disk full")
-    assert (jobs.claim(), jobs.errors()) == (None, ["disk full"])
+    assert (jobs.claim(["read"], 0), jobs.errors(["read"])) == (None, ["disk full"])
     clock.advance(seconds=11)
-    running = jobs.claim()
+    running = jobs.claim(["read"], 0)
     jobs.add("read", "s1")
     jobs.finish(running)
-    jobs.finish(jobs.claim())
-    assert (jobs.waiting(), jobs.errors()) == (0, [])
+    jobs.finish(jobs.claim(["read"], 0))
+    assert (jobs.waiting(["read"]), jobs.errors(["read"])) == (0, [])
 
 
 WRITER = """

@@ -12,7 +12,7 @@ from holdover.errors import (
     StoreError,
     StoreKeyError,
 )
-from holdover.memory import Context, Hit, Memory, Observed, Review, Turn
+from holdover.memory import Context, Hit, Memory, Observed, Review, Tag, Turn
 
 if TYPE_CHECKING:
     from holdover.holdover import Holdover
@@ -34,6 +34,7 @@ __all__ = [
     "SettingsError",
     "StoreError",
     "StoreKeyError",
+    "Tag",
     "Turn",
 ]
 

@@ -31,3 +31,15 @@ class StoreKeyError(StoreError):
 
 class ModelError(HoldoverError):
     """The embedding model cannot be fetched or loaded."""
+
+
+class LlmError(HoldoverError):
+    """The language model refused, did not answer, or gave nothing usable. The work stays queued."""
+
+    def __init__(self, message: str, *, billed: bool = False) -> None:
+        super().__init__(message)
+        self.billed = billed  # whether the call may have cost tokens
+
+
+class CapError(LlmError):
+    """The call would pass today's token cap."""

@@ -18,10 +18,12 @@ from holdover.memory import (
     Memory,
     MemoryType,
     Observed,
+    PairKind,
     Project,
     Review,
     Scope,
     Status,
+    Tag,
     Turn,
     one_of,
 )
@@ -29,6 +31,7 @@ from holdover.recall import inject, lookup
 from holdover.settings import Settings, load_settings, store_folder
 from holdover.store import Store
 from holdover.store.database import Clock
+from holdover.store.jobs import job_kinds
 from holdover.store.sqlite import open_sqlite
 from holdover.upkeep import projects
 from holdover.upkeep.projects import ProjectGiven
@@ -37,6 +40,8 @@ from holdover.workspace import ModelUse, Workspace
 
 if TYPE_CHECKING:
     from holdover.capture.trust import ModelWrites
+    from holdover.upkeep.doctor import Finding
+    from holdover.upkeep.evaluation import CaptureReport
     from holdover.upkeep.importing import ImportReport
     from holdover.upkeep.status import StoreStatus
 
@@ -163,11 +168,11 @@ class Holdover:
         self.sessions.catch_up_fully()
         erase(self._space, memory_id)
 
-    def resolve(self, review_id: str, *, accept: bool) -> None:
-        """Answer one of `reviews()`."""
+    def resolve(self, review_id: str, *, accept: bool, relation: PairKind | None = None) -> None:
+        """Answer one of `reviews()`. `relation` answers a suspected duplicate as a conflict, or the reverse."""
         from holdover.capture.review import resolve
 
-        resolve(self._space, review_id, accept)
+        resolve(self._space, review_id, accept, relation and one_of(relation, PairKind, "relation"))
 
     def as_model(self, session: str | None, prompt: str = "") -> "ModelWrites":
         """The writes to offer a model as tools. `prompt` is the person's latest, if `observe` has not seen it."""
@@ -218,8 +223,11 @@ class Holdover:
         """The turns that said it, where history still holds them."""
         return lookup.sources(self._space, memory_id)
 
-    def reviews(self) -> list[Review]:
-        return self._store.reviews.all()
+    def reviews(self, *, spot_checks: bool = False) -> list[Review]:
+        """The open questions and then, if asked for, borderline captures, this week's additions and a sample."""
+        from holdover.capture import questions
+
+        return questions.open_questions(self._space) + (questions.spot_checks(self._space) if spot_checks else [])
 
     def audit(self, memory_id: str | None = None, limit: int = 100) -> list[AuditEntry]:
         """Who read or changed what, newest first."""
@@ -227,6 +235,30 @@ class Holdover:
 
     def is_empty(self) -> bool:
         return self._store.memories.is_empty() and self._store.turns.is_empty()
+
+    # Tags
+
+    def tags(self) -> list[Tag]:
+        from holdover.capture import tags
+
+        return tags.listing(self._space)
+
+    def approve_tags(self, *names: str) -> None:
+        from holdover.capture import tags
+
+        tags.approve(self._space, *names)
+
+    def reject_tags(self, *names: str) -> None:
+        """Take them off the whitelist, and off every memory."""
+        from holdover.capture import tags
+
+        tags.reject(self._space, *names)
+
+    def merge_tags(self, *names: str, into: str) -> None:
+        """They become aliases of `into`, which may be new: that is how a tag is renamed."""
+        from holdover.capture import tags
+
+        tags.merge(self._space, *names, into=into)
 
     # Upkeep
 
@@ -249,6 +281,19 @@ class Holdover:
 
         return status(self._space)
 
+    def doctor(self) -> "list[Finding]":
+        from holdover.upkeep.doctor import findings
+
+        return findings(self._space)
+
+    def evaluate_capture(
+        self, path: str | os.PathLike[str], limit: int | None = None, progress: Callable[[int, int], None] | None = None
+    ) -> "CaptureReport":
+        """Scores capture with these settings on labelled examples, in a temporary store."""
+        from holdover.upkeep.evaluation import evaluate_capture
+
+        return evaluate_capture(self._space, Path(path).expanduser(), limit, progress)
+
     def import_transcripts(
         self, path: str | os.PathLike[str], progress: Callable[[int, int], None] | None = None
     ) -> "ImportReport":
@@ -257,14 +302,26 @@ class Holdover:
 
         return import_transcripts(self._space, Path(path).expanduser(), progress)
 
-    def work(self, seconds: float = float("inf")) -> bool:
-        """Run queued jobs for about that long. Returns whether any is left."""
-        from holdover.upkeep.jobs import run_jobs
+    def work(self, seconds: float = float("inf"), *, flush: bool = True, llm: bool = True) -> bool:
+        """Run queued jobs for about that long. Returns whether any is left.
 
-        return run_jobs(self._space, seconds)
+        With `flush`, the language model reads what is waiting even if that is less than a batch.
+        """
+        from holdover.upkeep.jobs import hurry, run_jobs
+
+        llm = llm and self.settings.has_llm
+        if flush and llm:
+            hurry(self._space, ["batch"])
+        return run_jobs(self._space, seconds, job_kinds(llm))
 
     def has_work(self) -> bool:
-        return self._store.jobs.any_due()
+        return self._store.jobs.any_due(job_kinds(self.settings.has_llm))
+
+    def retry_now(self) -> None:
+        """Make work that failed, or met the cap, due at once."""
+        from holdover.upkeep.jobs import hurry
+
+        hurry(self._space, job_kinds(self.settings.has_llm))
 
     def warm_up(self) -> None:
         """Load the model and the index now, so that the first prompt need not."""

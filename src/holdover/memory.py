@@ -13,7 +13,10 @@ Status = Literal["active", "pending", "superseded", "archived"]
 Scope = Literal["project", "global"]
 Origin = Literal["person", "capture", "model"]
 Reason = Literal["replaced", "reworded", "forgotten", "done"]
-ReviewKind = Literal["conflict", "sensitive", "model_remember", "model_revise", "model_forget", "model_done"]
+PairKind = Literal["conflict", "duplicate"]
+ModelWrite = Literal["model_remember", "model_revise", "model_forget", "model_done"]
+SpotCheck = Literal["borderline", "recent", "sample"]
+ReviewKind = Literal[PairKind, "sensitive", "tag", ModelWrite, SpotCheck]
 
 PINNED = 5
 SHORT_ID = 8
@@ -105,6 +108,14 @@ class Review(NamedTuple):
     kind: ReviewKind
     memory_ids: list[str]
     created_at: datetime
+    tag: str | None = None  # the one that waits for approval
+
+
+class Tag(NamedTuple):
+    name: str
+    approved: bool
+    memories: int
+    aliases: list[str]
 
 
 class AuditEntry(NamedTuple):

@@ -8,6 +8,9 @@ from typing import Any, NamedTuple
 from holdover.errors import SettingsError
 from holdover.files import replace_file
 
+# Set for a `claude` that Holdover runs, whose hooks must do nothing.
+NESTED = "HOLDOVER_NESTED"
+
 
 class Settings(NamedTuple):
     """docs/settings.md describes each."""
@@ -29,6 +32,15 @@ class Settings(NamedTuple):
     max_turn_characters: int = 50_000
     max_memory_characters: int = 8_000
 
+    llm: str = "off"
+    llm_model: str = ""
+    llm_url: str = ""
+    llm_key_command: str = ""
+    llm_command: str = "claude"
+    llm_daily_tokens: int = 200_000
+    llm_batch_prompts: int = 10
+    llm_seconds: float = 120.0
+
     embedding: bool = True
     model_idle_minutes: float = 30.0
     brief_items: int = 15
@@ -39,6 +51,10 @@ class Settings(NamedTuple):
     half_life_days: float = 30.0
     warm_days: int = 30
 
+    @property
+    def has_llm(self) -> bool:
+        return self.llm != "off"
+
 
 _RANGES: dict[str, tuple[float, float]] = {
     "lock_seconds": (0, 3_600),
@@ -48,6 +64,9 @@ _RANGES: dict[str, tuple[float, float]] = {
     "temporary_days": (1, 36_500),
     "max_turn_characters": (1_000, 1_000_000),
     "max_memory_characters": (100, 50_000),
+    "llm_daily_tokens": (0, 1_000_000_000),
+    "llm_batch_prompts": (1, 50),
+    "llm_seconds": (0.1, 1_800),
     "model_idle_minutes": (0.001, 100_000),
     "brief_items": (0, 200),
     "context_items": (0, 50),
@@ -57,7 +76,7 @@ _RANGES: dict[str, tuple[float, float]] = {
     "half_life_days": (0.1, 36_500),
     "warm_days": (1, 36_500),
 }
-_LOG_LEVELS = ("debug", "info", "warning", "error")
+_CHOICES = {"log_level": ("debug", "info", "warning", "error"), "llm": ("off", "anthropic", "claude", "openai")}
 _SWITCHES = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 
 
@@ -166,11 +185,13 @@ def _convert(name: str, value: object) -> object:
         return _number(value, kind, *_RANGES[name])
     if not isinstance(value, str):
         raise ValueError("a string")
-    if name != "log_level":
-        return value
-    if value.lower() not in _LOG_LEVELS:
-        raise ValueError(f"one of {', '.join(_LOG_LEVELS)}")
-    return value.lower()
+    if name == "llm_url" and value and not value.strip().lower().startswith(("http://", "https://")):
+        raise ValueError("an address that starts with http:// or https://")
+    if name not in _CHOICES:
+        return value.strip() if name.startswith("llm") else value
+    if (choice := value.strip().lower()) not in _CHOICES[name]:
+        raise ValueError(f"one of {', '.join(_CHOICES[name])}")
+    return choice
 
 
 def _number(value: object, kind: type, low: float, high: float) -> object:

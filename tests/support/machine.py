@@ -2,6 +2,8 @@
 
 import json
 import os
+import pty
+import select
 import subprocess
 import sys
 import tempfile
@@ -49,6 +51,26 @@ class Machine:
 
     def json(self, *arguments, **options):
         return json.loads(self.ok(*arguments, "--json", **options))
+
+    def in_terminal(self, *arguments, answers=(), env=None, code=0):
+        """Each answer is the text to wait for, and what to type then. Returns all that was shown."""
+        ours, theirs = pty.openpty()
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+        command, shown, answers = [*HOLDOVER, *arguments], b"", list(answers)
+        with subprocess.Popen(command, env=os.environ | (env or {}), start_new_session=True, **streams) as process:
+            read_to, deadline = 0, time.monotonic() + 60
+            while (is_ready := select.select([ours], [], [], 0.5)[0]) or process.poll() is None:
+                if time.monotonic() > deadline:
+                    process.kill()
+                if is_ready:
+                    shown += os.read(ours, 4096)
+                elif answers and answers[0][0].encode() in shown[read_to:]:  # once it is quiet, and so reading
+                    read_to = len(shown)
+                    os.write(ours, answers.pop(0)[1].encode())
+        os.close(ours)
+        os.close(theirs)
+        assert (process.returncode, answers) == (code, []), shown
+        return shown.decode()
 
     def contents(self, *arguments, **options):
         return [memory["content"] for memory in self.json("list", *arguments, **options)]

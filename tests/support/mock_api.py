@@ -1,4 +1,4 @@
-"""A scripted stand-in for the Anthropic Messages API, on the loopback address."""
+"""A scripted stand-in for the Anthropic Messages API and for OpenAI's chat completions, on the loopback address."""
 
 import json
 import threading
@@ -10,15 +10,19 @@ SUMMARY = "<summary>The user is working on a shop.</summary>"
 
 
 class MockApi(ThreadingHTTPServer):
-    """Each request is answered with the next item of `script`: text, a (tool, input) pair, or an event to wait for."""
+    """Each request is answered with the next item of `script`, and with `default` after that.
+
+    An item is text, a dict to send as JSON, a (tool, input) pair, an HTTP status, an event to wait for, or a function
+    from the request's body to one of those.
+    """
 
     daemon_threads = True
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.requests, self.script = [], deque()
+        self.requests, self.headers, self.script, self.default = [], [], deque(), "Understood."
         self.url = f"http://127.0.0.1:{self.server_port}"
-        threading.Thread(target=self.serve_forever, daemon=True).start()
+        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
     def handle_error(self, request, client_address):
         """A client that is killed mid-request is part of the test."""
@@ -28,12 +32,15 @@ class MockApi(ThreadingHTTPServer):
         last = json.dumps([message for message in body["messages"] if message["role"] == "user"][-1])
         if "<summary>" in last and "summary of" in last:
             return {"type": "text", "text": SUMMARY}
-        step = self.script.popleft() if self.script else "Understood."
+        step = self.script.popleft() if self.script else self.default
+        step = step(body) if callable(step) else step
         if isinstance(step, threading.Event):
             step.wait(60)
             step = "Late."
-        if isinstance(step, str):
-            return {"type": "text", "text": step}
+        if isinstance(step, int):
+            return step
+        if isinstance(step, str | dict):
+            return {"type": "text", "text": step if isinstance(step, str) else json.dumps(step)}
         return {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": step[0], "input": step[1]}
 
 
@@ -43,16 +50,30 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        if self.path.partition("?")[0] != "/v1/messages":
+        if (path := self.path.partition("?")[0]) not in ("/v1/messages", "/v1/chat/completions"):
             self.send_error(404)
             return
-        events = _events(self.server.reply_to(body), body["model"])
-        data = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events).encode()
-        self.send_response(200)
-        self.send_header("content-type", "text/event-stream")
-        self.send_header("content-length", str(len(data)))
+        self.server.headers.append(self.headers)
+        if isinstance(block := self.server.reply_to(body), int):
+            self._send(block, json.dumps({"type": "error", "error": {"type": "api_error", "message": "scripted"}}))
+        elif path == "/v1/chat/completions":
+            usage = {"prompt_tokens": 100, "completion_tokens": 10}
+            self._send(200, json.dumps({"choices": [{"message": {"content": block["text"]}}], "usage": usage}))
+        elif body.get("stream"):
+            events = "".join(
+                f"event: {each['type']}\ndata: {json.dumps(each)}\n\n" for each in _events(block, body["model"])
+            )
+            self._send(200, events, "text/event-stream")
+        else:
+            message = _events(block, body["model"])[0]["message"]
+            self._send(200, json.dumps(message | {"content": [block], "stop_reason": "end_turn"}))
+
+    def _send(self, status, text, kind="application/json"):
+        self.send_response(status)
+        self.send_header("content-type", kind)
+        self.send_header("content-length", str(len(text.encode())))
         self.end_headers()
-        self.wfile.write(data)
+        self.wfile.write(text.encode())
 
 
 def _events(block, model):

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from holdover.capture.cues import STANDING, phrases
+from holdover.text.dates import without_dates
 from holdover.text.terms import CJK, normalise, stem
 from holdover.text.vocabulary import CHOICE_OF, SPELLINGS
 
@@ -45,7 +46,10 @@ _CHANGE = phrases(
     r"|replac\w+|renamed|going forward|from now on|scratch that|these days|back to)\b",
     "现在|改[用成为到]|换[用成为到]|切换?[到回]|迁移?到|升级?到|搬|不再|以后|今后|已经",
 )
-_ADDS = phrases(r"\b(?:also|too|as well|in addition|another|both|supports?)\b", "支持|兼容|也|还[用要有]|另外|同时")
+_ADDS = phrases(
+    r"\b(?:also|too|as well|in addition|another|both|supports?|allows?|accepts?)\b", "支持|兼容|也|还[用要有]|另外|同时"
+)
+_MOVED_HOME = phrases(r"^i\b.{0,20}\b(?:moved|relocated) to\b", "^我.{0,14}(?:搬|跳槽)")
 _HOSTS = "|".join(name for name, choice in CHOICE_OF.items() if choice.name == "host")
 _THING = r"([^,;]{1,60}?)"
 _END = r"(?=[,;]|\.?$|\. | for | in | because | since | as )"
@@ -59,11 +63,12 @@ _REWRITES = [
         (r"\bcan'?t\b|\bcannot\b|\bwon'?t\b|\b(?:do|does|did|is|are|should|must)n'?t\b|\bno longer\b", "not"),
         (r"\b(?:stop(?:ped)? using|dropped|ditched|avoid using|avoid|moved (?:off|away from))\b", "not use"),
         (
-            r"\bi(?:'ve| have)?(?: just| now| recently)? (?:moved to|live in|relocated to)\b|\bi(?:'m| am)(?: now)? "
-            r"(?:based|living) in\b",
+            r"\bi(?:'ve| have)?(?: just| now| \w+ly)* (?:moved(?: house)? to|live in|relocated to)\b|\bi(?:'m| am)"
+            r"(?: now)? "
+            r"(?:based|living) in\b|^(?:lives|living|based) in\b",
             "@home only",
         ),
-        (r"\bi(?: now)? work (?:at|for)\b", "@employer only"),
+        (r"\bi(?: now)? work (?:at|for)\b|\bi(?:'m| am)(?: now)? working (?:at|for)\b", "@employer only"),
         (r"\bmy name is\b|^call me\b", "@name only"),
         (rf"{_MOVE} from {_THING} to {_THING}{_END}([^,;.]{{0,60}})", r"use \2\3, not \1,"),
         (rf"{_MOVE} to {_THING} from {_THING}{_END}([^,;.]{{0,60}})", r"use \1\3, not \2,"),
@@ -78,13 +83,21 @@ _REWRITES = [
         (r"(?<=\w)(?<!\bdo)(?<!\bis)(?<!\bare)(?<!\bwe)(?<!\bi) (?:and )?(not|never)(?= \S+$)", r", \1"),
         (rf"\bdeploy (?:on|to)(?= (?:{_HOSTS})\W*$)", "use"),
         (r"讨厌|受不了", "不喜欢"),
-        (r"^我(?:现在|目前|已经|刚刚?|最近)*(?:家?住在?|搬家?[到去]了?|定居在?)", "@home only "),
-        (r"^我(?:现在|目前)?在([^,]{1,20}?)(?:工作|上班)", r"@employer only \1"),
+        (
+            r"^(?:我们?家|我|用户)? ?(?:现在|目前|已经|刚刚?|最近| )*(?:家?住在?|(?:从[^,]{1,8})?搬家?[到去来]了?"
+            r"|定居在?)",
+            "@home only ",
+        ),
+        (
+            r"^我(?:现在|目前)?在([^,]{1,20}?)(?:工作|上班)|^我 ?(?:已经|刚刚?)?跳槽[到去]了?([^,]{1,20})",
+            r"@employer only \1\2",
+        ),
         (r"^我叫|^我的名字[是叫]", "@name only "),
         (rf"[从把]{_THING}(?:换成|换为|换到|改成|改为|改用|切换?到|迁移?到|升级?到)([^,;。]{{1,40}})", r"用\2,不用\1"),
         (rf"用{_THING}(?:代替|替代|取代|替换)([^,;。]{{1,40}})", r"用\1,不用\2"),
         (r"(?:改|换|切换?|迁移?|升级?)[用成为到回]", "用"),
         (r"放弃|弃用", "不用"),
+        (r"([a-z][\w.+#-]{0,30}) ?(?:我们)?(?:就|也|已经)?(?:不再?|别再?|不要再?)使?用了?(?=[,;。]|$)", r"不用 \1"),
         (r",?而不是|(?<=[a-z0-9 ])(?=(?:不要|不再|别|不)用)", ",不"),
     ]
 ]
@@ -159,6 +172,7 @@ def read(statement: str) -> Reading:
     text = " ".join(_NUMBER_WORDS.get(word, word) for word in text.split()).rstrip(".。!")
     text = _UNIT.sub(lambda found: found[1] + found[2].lower(), text)
     settings = frozenset(_key(found[1] or found[2]) for found in _SETTING.finditer(text))
+    text = without_dates(text) if _MOVED_HOME.search(text) else text  # when is no part of where
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
     names = frozenset(_key(word) for word in _WORD.findall(original) if _is_name(word, original))

@@ -4,12 +4,19 @@ import re
 from typing import NamedTuple
 
 from holdover.memory import MemoryType
+from holdover.text.prose import without_quotations
+from holdover.text.terms import normalise
 from holdover.text.vocabulary import SPELLINGS
 
 
 def phrases(*alternatives: str) -> re.Pattern[str]:
     """Word edges are ASCII, so that an English word is found between Chinese characters."""
     return re.compile("|".join(alternatives), re.I | re.A)
+
+
+def plain(sentence: str) -> str:
+    """As the cues read it. Chinese commas and colons stay, since the cues use them."""
+    return re.sub(r"[^，；：！？]+", lambda run: normalise(run[0]), without_quotations(sentence)).replace("`", "")
 
 
 class Cue(NamedTuple):
@@ -267,6 +274,51 @@ NOT_LASTING = phrases(
     r"\bprefer (?:it|that|this|yours|option|the (?:first|second|third|last|other|former|latter))\b",
     "^(?:请|帮我)?(?:忘[掉了]|别再提)|以后(?:有空)?再[说看聊]|决定先|用错",
 )
-TAKEN_BACK = phrases(r"^(?:\w+,? ){0,2}(?:scratch that|ignore that|never ?mind)\W*$", "^(?:算了|当我没说)[。！]?$")
+TAKEN_BACK = phrases(
+    r"^(?:\w+,? ){0,2}(?:scratch that|ignore that|forget (?:that|it)|never ?mind)\W*$", "^(?:算了|当我没说)[。！]?$"
+)
 CONTINUATION = phrases(r"(?:then|otherwise|because|it|that|this|but)\b", "然后|否则|不然|因为|但")
 TAG_QUESTION = phrases(r", ?(?:ok(?:ay)?|right|got it|please|will you)\?$", "，?(?:好吗|好么|行吗|知道了?吗)[？?]?$")
+RULES_OUT = phrases(r"(?:never|not|no)(?: use)? [\w.-]+\W*", r"(?:不要|别|不)再?用 ?[\w.-]+\W*")
+OBJECTION = phrases(r"\b(?:but|except|although|though|instead|only|unless)\b", "但|不过|除了|只")
+DONT_FORGET = phrases(r"\b(?:don'?t|do not|never|always) (?:forget|delete|remove)\b", "(?:别|不要|不能)(?:忘|删)")
+TODO_LABEL = phrases(
+    r"^(?:(?:to-?do|reminder|note for later|note to self|待办)[:：]|(?:please )?remind me to|请?提醒我)\s*"
+)
+SUPPOSING = phrases(
+    r"(?:what if|suppose|imagine|pretend|hypothetically|let's (?:say|assume)|maybe|perhaps)\b",
+    r"if .{0,200}(?:'d|\b(?:would|could|might))\b", "(?:如果|要是)(?!.*(?:一律|都要|必须|先)).{0,100}会",
+    "假如|假设|万一|也许|或许",
+)
+CONDITION = phrases(
+    r"(?:if|when(?:ever)?|unless|except|only|not|never|on|in|for|after|before|because)\b",
+    "如果|要是|除[了非]|因为|不是",
+)
+ENDS_ASKING = phrases(r"\?\W*$", r"？\W*$|(?:吗|来着)[。！]?$")
+POLITE_ORDER = phrases(r"(?:can|could|will|would) you\b", "能不能|可不可以|你?能|可以|以后")
+CLAUSE_END = re.compile(r"[,;] | [—-] |[，；]")
+
+
+def is_asserted(sentence: str) -> bool:
+    """Not asked, supposed or said in passing."""
+    words = plain(sentence)
+    return not any(pattern.search(words) for pattern in (QUESTION, DOUBT, PASSING))
+
+
+def is_aside(clause: str) -> bool:
+    """A greeting, a request, a question or a word on the task at hand."""
+    bare = OPENER.sub("", f"{plain(clause)}, ", count=1).removesuffix(", ")
+    return not bare or any(pattern.search(bare) for pattern in (TASK, QUESTION, AT_HAND, PASSING))
+
+
+def without_padding(sentence: str) -> str:
+    return REQUEST_TAIL.sub("", OPENER.sub("", sentence, count=1)).strip()
+
+
+def clear_cue(statement: str) -> tuple[MemoryType, float] | None:
+    """The type that a turn of phrase gives it, and how strongly."""
+    words = plain(statement)
+    is_duty = DUTY.search(words) and LATER.search(words) and not HABITUAL.search(words)
+    if is_duty or STILL_TO_DO.match(words):
+        return "todo", 0.7
+    return next(((cue.type, cue.strength) for cue in CUES if cue.pattern.search(words)), None)

@@ -5,21 +5,13 @@ from datetime import datetime
 from typing import Any
 
 from holdover.capture import describe, intake
+from holdover.capture import tags as whitelist
+from holdover.capture.drafts import Draft, draft, encode, expiry
 from holdover.capture.lifecycle import retire
-from holdover.capture.reconcile import (
-    Draft,
-    draft,
-    encode,
-    expiry,
-    find_related,
-    new_id,
-    reconcile,
-    reconciling,
-    settle,
-)
+from holdover.capture.merge import keep_wording
+from holdover.capture.reconcile import find_related, reconcile, reconciling, settle
 from holdover.errors import InputError
 from holdover.memory import Memory, MemoryType, Origin, Scope, one_of
-from holdover.store.searchable import Encoded
 from holdover.workspace import Workspace
 
 
@@ -70,11 +62,17 @@ def revise(space: Workspace, memory_id: str, **given: Any) -> Memory:
     if is_reworded := changes.get("content", old.content) != old.content:
         sensitive = describe.is_sensitive(changes["content"])
         changes |= {"said_at": store.now(), "sensitive": sensitive, "unconfirmed": old.unconfirmed and sensitive}
+    waiting: list[str] = []
+    if "tags" in changes:
+        changes["tags"], waiting = whitelist.sort(space, changes["tags"], by_person=True)
     encoded = encode(space, old._replace(**changes))
     with reconciling(space):
         if is_reworded:
-            _keep_wording(space, store.memories.get(old.id))
+            keep_wording(space, store.memories.get(old.id))
         memory = store.memories.update(old.id, encoded, **changes)
+        for name in waiting:
+            store.tags.propose(name, memory.id)
+        store.reviews.mark_checked(memory.id)
         store.sessions.show_again(memory.id)
         store.audit.record("revise", [memory.id])
         if memory.status == "active" and (is_reworded or scope):
@@ -117,12 +115,4 @@ def restore(space: Workspace, memory_id: str) -> Memory:
 def settle_again(space: Workspace, memory_id: str) -> None:
     """For a memory that has arrived among others. Call it inside a transaction."""
     if (memory := space.store.memories.get(memory_id)).status == "active":
-        space = space._replace(model="none")
-        settle(space, memory, find_related(space, Draft(memory, encode(space, memory))))
-
-
-def _keep_wording(space: Workspace, memory: Memory) -> None:
-    wording = memory._replace(id=new_id(), status="superseded", reason="reworded", replaced_by=memory.id)
-    space.store.memories.add(wording, Encoded(b"", None, None))
-    for turn_key in space.store.memories.sources(memory.id):
-        space.store.memories.add_source(wording.id, turn_key)
+        settle(space, memory, find_related(space, Draft(memory, space.store.memories.encoded(memory.id))))

@@ -34,12 +34,18 @@ def _destroy(space: Workspace, memory: Memory) -> None:
 def _erase_from_history(space: Workspace, memory: Memory) -> None:
     """The exchanges that it came from go whole. Any other turn loses only its words."""
     store = space.store
+    for turn_key in store.memories.sources(memory.id):
+        store.unread.take(turn_key)
+        store.unread.drop_replies_after(turn_key)
     said = store.turns.by_keys(store.memories.sources(memory.id))
     for turn in said + [reply for prompt in said for reply in store.turns.replies_to(prompt)]:
         store.turns.blank(turn.key)
         if store.sessions.get(turn.session):
             store.sessions.save(turn.session, turn.project, todos={})
     quote = memory.content.rstrip(".。")
-    for turn in store.turns.containing(quote) if len(quote.encode()) >= _SHORTEST_QUOTE_BYTES else ():
+    if len(quote.encode()) < _SHORTEST_QUOTE_BYTES:
+        return
+    store.unread.replace_text(quote, _ERASED)
+    for turn in store.turns.containing(quote):
         rest = turn.content.replace(quote, _ERASED)
         store.turns.rewrite(turn.key, rest, space._replace(model="none").encode([rest])[0])

@@ -1,196 +1,140 @@
-"""Picks the lasting sentences out of what the person said, with no language model."""
+"""Picks out of what the person said the statements that last, and their orders about memory, with no language model."""
 
 import re
 from collections.abc import Iterator
 from datetime import date
 from typing import NamedTuple
 
-from holdover.capture import cues
+from holdover.capture import cues, explicit
+from holdover.capture.classify import alone, classify, states_of
+from holdover.capture.control import Order, order_in
+from holdover.capture.lasting import Part, Reading, read_sentences
+from holdover.capture.proposals import agreed_in
 from holdover.memory import MemoryType
+from holdover.models.embedder import Embedder
 from holdover.text import prose
 from holdover.text.dates import resolve_dates
-from holdover.text.redact import PRIVATE, REDACTED
-from holdover.text.terms import normalise, terms
+from holdover.text.redact import PRIVATE, REDACTED, has_gap
+from holdover.text.terms import terms
 
 EXPLICIT = 1.0
-_LONGEST_SENTENCE = 400
 _MOST_PER_TURN = 20
-_ACCEPTED = re.compile(
-    r"(?:let'?s|we'll) (?:do|use|go (?:with|for))(?: the)? ([\w.+#-]+)\W*|(?:那?就|我们)[用选] ?(\S+?) ?吧\W*", re.I
-)
-_VAGUE = re.compile(r"it|that|this|so|both|either|one|first|second|yours?|\w|[这那它你第].*", re.I)
-_PROPOSES = re.compile(r"\?|？|recommend|suggest|option|propose|建议|推荐|方案", re.I)
 _REASON = re.compile(r"(?:because|since it|the reason|it's (?:faster|simpler|cheaper))\b|因为|原因是", re.I)
-_TODO_LABEL = re.compile(
-    r"^(?:(?:to-?do|reminder|note for later|note to self|待办)[:：]|(?:please )?remind me to|请?提醒我)\s*", re.I
-)
 
 
 class Finding(NamedTuple):
     content: str
-    type: MemoryType
+    type: MemoryType | None  # none leaves it to be read from the content
     strength: float
 
 
-def extract(text: str, said_on: date, reply_to: str = "") -> list[Finding]:
+class Heard(NamedTuple):
+    findings: list[Finding]
+    orders: list[Order]
+
+
+def extract(text: str, said_on: date, threshold: float, embedder: Embedder | None, reply_to: str = "") -> Heard:
     """`reply_to` is the assistant's turn before this one, which may hold a proposal."""
-    findings = []
-    for finding in _findings(text, reply_to):
-        # What is left of "the password is [redacted]" is not worth recalling.
-        if _says_something(finding.content) and (finding.strength == EXPLICIT or not _has_gap(finding.content)):
-            findings.append(finding._replace(content=resolve_dates(finding.content, said_on)))
-    return findings[:_MOST_PER_TURN]
+    lines = prose.own_lines(text)
+    readings = read_sentences(text, lines, embedder)
+    orders = {
+        sentence: order
+        for place, (sentence, reading) in enumerate(readings.items())
+        if (order := order_in(sentence, reading.chances, is_first=not place, is_all=len(readings) == 1))
+        and not explicit.asked_in(sentence, "")
+    }
+    for sentence, order in orders.items():  # "forget that I like tea" states no liking
+        kept = [
+            part for part in readings[sentence].parts if order.kind == "done" or _is_beside_an_order(part, sentence)
+        ]
+        readings[sentence] = readings[sentence]._replace(parts=kept)
+    found = list(_findings(text, lines, readings, threshold))
+    if agreed := _agreed(text, reply_to, threshold, embedder):
+        # The reply is part of the decision unless it says more than a short reply could.
+        found = [agreed, *(each for each in found if each.strength == EXPLICIT or not _only_agrees(each, agreed))]
+    return Heard(_finished(iter(found), said_on), list(orders.values()))
 
 
-def type_of(statement: str) -> MemoryType:
-    """For a statement that is to be kept whatever it says."""
-    plain = _plain(statement[:_LONGEST_SENTENCE])
-    if _is_put_off(plain):
-        return "todo"
-    return next((cue.type for cue in cues.CUES if cue.pattern.search(plain)), "fact")
+def asked_to_remember(text: str, said_on: date) -> list[str]:
+    return [finding.content for finding in extract(text, said_on, EXPLICIT, None).findings]
 
 
-def is_asserted(sentence: str) -> bool:
-    """Not asked, supposed or said in passing."""
-    plain = _plain(sentence)
-    return not any(pattern.search(plain) for pattern in (cues.QUESTION, cues.DOUBT, cues.PASSING))
+def _finished(findings: Iterator[Finding], said_on: date) -> list[Finding]:
+    # What is left of "the password is [redacted]" is not worth recalling.
+    worthwhile = (
+        finding._replace(content=resolve_dates(finding.content, said_on))
+        for finding in findings
+        if _says_something(finding.content) and (finding.strength == EXPLICIT or not has_gap(finding.content))
+    )
+    return list({finding.content: finding for finding in worthwhile}.values())[:_MOST_PER_TURN]
 
 
-def without_padding(sentence: str) -> str:
-    return cues.REQUEST_TAIL.sub("", cues.OPENER.sub("", sentence, count=1)).strip()
-
-
-def _findings(text: str, reply_to: str) -> Iterator[Finding]:
+def _findings(text: str, lines: list[str], readings: dict[str, Reading], threshold: float) -> Iterator[Finding]:
     blocks = dict(prose.introduced_blocks(text))
     announced = in_list = False  # "Remember:" on a line of its own covers the next line, or the list that follows
-    for line in prose.own_lines(text):
+    for line in lines:
         if not (sentences := prose.sentences(line)):
             continue
         if announced or (in_list and prose.is_list_item(line)):
-            yield _explicit(" ".join(sentences))
+            yield Finding(" ".join(sentences), None, EXPLICIT)
             announced, in_list = False, prose.is_list_item(line)
             continue
-        last = cues.OPENER.sub("", sentences[-1], count=1)
-        cue = cues.REMEMBER.match(last) if last.endswith((":", "：")) else None
-        yield from _in_line(sentences[:-1] if cue else sentences, reply_to)
-        if cue and line in blocks:
-            yield _explicit(f"{last[cue.end() :]} {blocks[line]}")
-        announced, in_list = bool(cue) and line not in blocks, False
+        lead = explicit.announcement(sentences[-1])
+        yield from _in_line(sentences if lead is None else sentences[:-1], readings, threshold)
+        if lead is not None and line in blocks:
+            yield Finding(f"{lead} {blocks[line]}".strip(), None, EXPLICIT)
+        announced, in_list = lead is not None and line not in blocks, False
 
 
-def _in_line(sentences: list[str], reply_to: str) -> Iterator[Finding]:
+def _in_line(sentences: list[str], readings: dict[str, Reading], threshold: float) -> Iterator[Finding]:
+    def parts_of(sentence: str, least: float = threshold) -> list[Part]:
+        return [part for part in readings[sentence].parts if part.strength >= least] if sentence in readings else []
+
     earlier = ""
     while sentences:
         sentence, *sentences = sentences
-        if finding := _asked_to_remember(sentence, earlier):
-            while sentences and _continues(sentences[0]):
-                finding = _joined(finding, sentences.pop(0))
-        elif len(sentence) <= _LONGEST_SENTENCE:
-            finding = _accepted(sentence, reply_to) or _lasting(sentence)
-            if finding and sentences and (_REASON.match(sentences[0]) or _only_rules_out(sentences[0])):
-                finding = _joined(finding, sentences.pop(0))
-        if finding and not (sentences and cues.TAKEN_BACK.search(sentences[0])):
-            yield finding
+        if asked := explicit.asked_in(sentence, earlier):
+            found = [Finding(*asked, EXPLICIT)]
+            while sentences and explicit.continues(
+                sentences[0], stands_alone=bool(parts_of(sentences[0], cues.STRONG))
+            ):
+                found[-1] = _joined(found[-1], sentences.pop(0))
+        else:
+            found = [
+                Finding(
+                    cues.TODO_LABEL.sub("", part.text),
+                    "todo" if cues.TODO_LABEL.match(part.text) else None,
+                    part.strength,
+                )
+                for part in parts_of(sentence)
+            ]
+            if found and sentences and (_REASON.match(sentences[0]) or cues.RULES_OUT.fullmatch(sentences[0])):
+                found[-1] = _joined(found[-1], sentences.pop(0))
+        if not (sentences and cues.TAKEN_BACK.search(sentences[0])):
+            yield from found
         earlier = sentence
 
 
-def _asked_to_remember(sentence: str, earlier: str) -> Finding | None:
-    if after := cues.REMEMBER_THAT.search(sentence):
-        return _explicit(without_padding(sentence[: after.start()] or earlier))
-    for part in _with_asides(sentence):
-        if cue := cues.REMEMBER.match(part):
-            content = cues.TAG_QUESTION.sub("", part[cue.end() :])
-            if cues.QUESTION.search(content[-3:]):
-                content = cues.REQUEST_TAIL.sub("", content)
-            if cues.QUESTION.search(content[-3:]):
-                if not re.match(r"\w+ you .*\b(?:that|this:) $", cue[0], re.I):
-                    return None  # "remember the bug from last week?"
-                content = content.rstrip("?")
-            if ":" in cue[0] or not content.lower().startswith("to "):
-                return _explicit(content)
-            content = content[3:]
-            return Finding(content, "preference" if cues.HABITUAL.search(content) else "todo", EXPLICIT)
-    return None
-
-
-def _lasting(sentence: str) -> Finding | None:
-    for part in _with_asides(sentence):
-        content = without_padding(part)
-        plain = _plain(content)
-        if cues.QUESTION.search(plain) or cues.DOUBT.match(plain) or cues.NOT_LASTING.search(_plain(sentence)):
-            return None  # an aside to a question or a supposition is part of it
-        if not is_asserted(content) or (cues.TASK.match(plain) and not _is_rule(plain)):
-            continue
-        if cue := _cue_in(plain, _plain(sentence)):
-            return Finding(_TODO_LABEL.sub("", content), *cue)
-    return None
-
-
-def _cue_in(plain: str, whole_sentence: str) -> tuple[MemoryType, float] | None:
-    is_at_hand = cues.AT_HAND.search(plain)
-    if _is_put_off(plain) and not is_at_hand:
-        return "todo", 0.7
-    for cue in cues.CUES:
-        if (cue.strength >= cues.STRONG or not is_at_hand) and cue.pattern.search(plain):
-            return cue.type, cue.strength
-    return ("fact", 0.6) if cues.CORRECTION.match(whole_sentence) and not is_at_hand else None
-
-
-def _accepted(sentence: str, proposal: str) -> Finding | None:
-    """ "Ok, let's do X" decides something when the assistant has just offered X."""
-    content = without_padding(sentence)
-    if not (found := _ACCEPTED.fullmatch(_plain(content))) or cues.QUESTION.search(content):
+def _agreed(text: str, reply_to: str, threshold: float, embedder: Embedder | None) -> Finding | None:
+    if not (agreed := agreed_in(text, reply_to)):
         return None
-    choice = (found[1] or found[2]).rstrip(".")
-    if _VAGUE.fullmatch(choice) or not _PROPOSES.search(proposal) or choice.casefold() not in proposal.casefold():
-        return None
-    return Finding(f"We decided to use {choice}." if found[1] else f"决定用 {choice}。", "decision", cues.STRONG)
+    strength = cues.STRONG
+    if agreed.proposal:
+        strength = classify([alone(agreed.proposal, "proposal")], states_of(agreed.proposal, embedder))[0]["lasting"]
+    return Finding(agreed.statement, "decision", min(strength, cues.STRONG)) if strength >= threshold else None
 
 
-def _with_asides(sentence: str) -> Iterator[str]:
-    """The sentence, then each tail of it that could stand alone: "add lodash, and always use pnpm"."""
-    starts = [0, *(aside.end() for aside in cues.ASIDE.finditer(sentence[:_LONGEST_SENTENCE]))]
-    return (cues.OPENER.sub("", sentence[start:], count=1) for start in starts)
+def _only_agrees(finding: Finding, agreed: Finding) -> bool:
+    return len(set(terms(finding.content)) - set(terms(agreed.content))) <= 3
 
 
-def _is_rule(plain: str) -> bool:
-    """An order that holds for good: "write comments in English from now on"."""
-    return not cues.ASIDE.search(plain) and bool(cues.STANDING.search(plain) or cues.REMINDER.search(plain))
-
-
-def _is_put_off(plain: str) -> bool:
-    is_duty = cues.DUTY.search(plain) and cues.LATER.search(plain) and not cues.HABITUAL.search(plain)
-    return bool(is_duty or cues.STILL_TO_DO.match(plain))
-
-
-def _continues(sentence: str) -> bool:
-    """Whether a sentence after "remember ..." adds to it, and neither stands alone nor asks for something."""
-    plain = _plain(without_padding(sentence))
-    is_apart = cues.TASK.match(plain) or cues.REMEMBER.match(plain) or _lasting(sentence[:_LONGEST_SENTENCE])
-    is_joined = _only_rules_out(sentence) or cues.CONTINUATION.match(sentence)
-    return is_asserted(sentence) and bool(is_joined or (not is_apart and len(set(terms(plain))) > 2))
-
-
-def _only_rules_out(sentence: str) -> bool:
-    return bool(re.fullmatch(r"(?:never|not|no)(?: use)? [\w.-]+\W*|(?:不要|别|不)再?用 ?[\w.-]+\W*", sentence, re.I))
-
-
-def _explicit(content: str) -> Finding:
-    return Finding(content.strip(), type_of(content), EXPLICIT)
+def _is_beside_an_order(part: Part, sentence: str) -> bool:
+    """As the second half of "forget that, we use pnpm" is."""
+    return not cues.without_padding(sentence).startswith(part.text[:10]) and not cues.NOT_LASTING.search(part.text)
 
 
 def _joined(finding: Finding, sentence: str) -> Finding:
-    gap = " " if finding.content[-1:].isascii() else ""
-    return finding._replace(content=f"{finding.content}{gap}{sentence}".strip())
-
-
-def _plain(sentence: str) -> str:
-    """As the cues read it. Chinese commas and colons stay, since the cues use them."""
-    return re.sub(r"[^，；：！？]+", lambda run: normalise(run[0]), prose.without_quotations(sentence)).replace("`", "")
-
-
-def _has_gap(content: str) -> bool:
-    return REDACTED in content or PRIVATE in content
+    return finding._replace(content=prose.joined(finding.content, sentence))
 
 
 def _says_something(content: str) -> bool:

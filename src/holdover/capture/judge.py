@@ -11,7 +11,8 @@ from holdover.text.vocabulary import CHOICE_OF
 class Verdict(Enum):
     SAME = "same"  # one says all that the other does
     CONFLICT = "conflict"
-    DOUBT = "doubt"
+    DOUBT = "doubt"  # they may conflict
+    ALIKE = "alike"  # they may be the same
     DIFFERENT = "different"
 
 
@@ -38,6 +39,9 @@ def judge(older: str, newer: str) -> Verdict:
     }
     if not any(Verdict.CONFLICT in found for found in verdicts.values()):
         return Verdict.DOUBT if any(Verdict.DOUBT in found for found in verdicts.values()) else Verdict.DIFFERENT
+    # "It costs 5" and "it costs 6" clash only if the clauses before them are about one thing.
+    if _opens_on_another_subject(old, new) and Verdict.CONFLICT not in verdicts.get(old.claims[0], ()):
+        return Verdict.DIFFERENT
     # Superseding would also drop whatever else the older statement settles.
     untouched = [was for was, found in verdicts.items() if Verdict.CONFLICT not in found and _settles(was, old)]
     return Verdict.DOUBT if untouched else Verdict.CONFLICT
@@ -47,6 +51,12 @@ def covers(fuller: str, other: str) -> bool:
     """Whether `fuller` makes every claim that `other` does."""
     claims = read(other).claims
     return bool(claims) and all(_is_among(claim, read(fuller)) for claim in claims)
+
+
+def _opens_on_another_subject(old: Reading, new: Reading) -> bool:
+    was, now = old.claims[0], new.claims[0]
+    is_parallel = min(len(old.claims), len(new.claims)) > 1 and not new.announces_change
+    return is_parallel and was.words != now.words and not (was.subject and was.subject == now.subject)
 
 
 def _bare(statement: str) -> str:
@@ -120,6 +130,8 @@ def _rival_values(was: Claim, now: Claim, old: Reading, new: Reading) -> Verdict
         is_a_swap = len(before) == 1 and before[0] in old.names and not before[0][0].isdigit()
         is_alike = was.subject == now.subject and len(after) <= 2 and new.names.issuperset(after)
         return Verdict.DOUBT if new.announces_change and is_a_swap and is_alike else Verdict.DIFFERENT
+    if before[0].isascii() != after[0].isascii():
+        return Verdict.DOUBT if was.verb == "only" else Verdict.DIFFERENT  # it may be one name in two languages
     if was.verb == "only" or (was.verb == now.verb == "is" and _SINGULAR.intersection(was.subject)):
         return Verdict.CONFLICT
     are_names = old.names.issuperset(before) and new.names.issuperset(after)

@@ -1,5 +1,7 @@
 """Takes memories out of recall, in ways that can be undone."""
 
+from datetime import datetime
+
 from holdover.errors import InputError
 from holdover.memory import Memory, Reason
 from holdover.workspace import Workspace
@@ -23,12 +25,16 @@ def require_todo(memory: Memory) -> Memory:
     return memory
 
 
-def retire(space: Workspace, memory: Memory, reason: Reason, by: Memory | None = None) -> Memory:
-    """Take a memory out of recall, keeping it whole."""
+def retire(
+    space: Workspace, memory: Memory, reason: Reason, by: Memory | None = None, at: datetime | None = None
+) -> Memory:
+    """Take a memory out of recall, keeping it whole. `at` is when the person asked for that, if it was not now."""
     close_reviews(space, memory)
     space.store.audit.record("supersede" if by else {"forgotten": "forget"}.get(reason, reason), [memory.id])
     status, successor = ("superseded", by.id) if by else ("archived", memory.replaced_by)
-    return space.store.memories.update(memory.id, status=status, reason=reason, replaced_by=successor)
+    return space.store.memories.update(
+        memory.id, status=status, reason=reason, replaced_by=successor, updated_at=at or space.store.now()
+    )
 
 
 def close_reviews(space: Workspace, memory: Memory) -> None:

@@ -2,24 +2,42 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from datetime import date
+from typing import NamedTuple
 
+from holdover.capture.control import Order, obey
+from holdover.capture.cues import STRONG
+from holdover.capture.drafts import Draft, draft
 from holdover.capture.extract import EXPLICIT, extract
-from holdover.capture.reconcile import Draft, draft, reconcile, reconciling
+from holdover.capture.llm import batches
+from holdover.capture.reconcile import reconcile, reconciling
 from holdover.memory import Observed, Turn
+from holdover.text.dates import local_date
 from holdover.text.redact import PRIVATE
+from holdover.text.terms import overlaps
 from holdover.workspace import Workspace
 
 RECENT_PROMPTS = 10
 _BATCH_TURNS = 200
 
 
-def observe(space: Workspace, turns: Sequence[Turn], *, capture: bool = True) -> Observed:
-    """The turns are of one session, and have been through `intake`."""
+class _Captured(NamedTuple):
+    drafts: list[Draft]
+    orders: list[Order]
+    is_clear: bool
+
+
+def observe(
+    space: Workspace, turns: Sequence[Turn], *, capture: bool = True, embed: bool = True, hasty: bool = False
+) -> Observed:
+    """The turns are of one session, and have been through `intake`.
+
+    Without `embed`, their vectors wait for a job. A `hasty` reading takes only what is clear without the model, and
+    leaves the turns to be read again.
+    """
     capture = capture and space.settings.capture
     added, memories = 0, []
     for start in range(0, len(turns), _BATCH_TURNS):
-        batch = _observe_batch(space, turns[start : start + _BATCH_TURNS], capture)
+        batch = _observe_batch(space, turns[start : start + _BATCH_TURNS], capture, embed, hasty)
         added += batch.turns
         memories += batch.memories
     return Observed(added, memories)
@@ -33,62 +51,87 @@ def pass_over(space: Workspace, turns: Sequence[Turn]) -> None:
             space.store.turns.claim_for_capture(turn.key)
 
 
-def _observe_batch(space: Workspace, turns: Sequence[Turn], capture: bool) -> Observed:
+def _observe_batch(space: Workspace, turns: Sequence[Turn], capture: bool, embed: bool, hasty: bool) -> Observed:
     store = space.store
     seen = store.turns.captured([turn.key for turn in turns])
     unread = [turn for turn in turns if turn.key not in seen or (capture and not seen[turn.key])]
     if not unread:
         return Observed(0, [])
-    kept = [turn for turn in _keepable(space, turns) if turn.key not in seen]
-    encoded = dict(zip((turn.key for turn in kept), space.encode([turn.content for turn in kept]), strict=True))
-    drafts = _drafts(space, turns, {turn.key for turn in unread}) if capture else {}
+    shareable = {turn.key: turn for turn in _shareable(space, turns)}
+    kept = [turn for turn in shareable.values() if turn.key not in seen and space.settings.history]
+    encodings = (space if embed else space._replace(model="none")).encode([turn.content for turn in kept])
+    encoded = dict(zip((turn.key for turn in kept), encodings, strict=True))
+    replied_to = _replied_to(space, turns, set(shareable))
+    prompts = [turn for turn in unread if turn.role == "user"] if capture else []
+    captured = {turn.key: _capture(space, turn, replied_to[turn.key], hasty) for turn in prompts}
 
-    added, new_ids = 0, []
-    with reconciling(space) if any(drafts.values()) else store.writing():
+    added, new_ids = 0, list[str]()
+    with reconciling(space) if any(each.drafts for each in captured.values()) else store.writing():
         for turn in unread:
             added += store.turns.add(turn, encoded.get(turn.key)) and turn.key in encoded
-            if capture and store.turns.claim_for_capture(turn.key):  # false if another process got there first
-                for new in drafts.get(turn.key, ()):
-                    memory = reconcile(space, new)
-                    store.memories.add_source(memory.id, turn.key)
-                    new_ids.append(new.memory.id)
+            # Not if another process got there first.
+            is_ours = capture and (
+                not store.turns.captured([turn.key])[turn.key] if hasty else store.turns.claim_for_capture(turn.key)
+            )
+            if is_ours and turn.key in captured:
+                new_ids += _apply(space, turn, captured[turn.key])
+                if space.settings.has_llm and not hasty and _may_capture_freely(space, turn):
+                    batches.queue_prompt(space, turn, replied_to[turn.key])
+        if space.settings.has_llm and captured:
+            batches.after_prompts(space, turns[0].session, has_signal=any(each.is_clear for each in captured.values()))
     return Observed(added, store.memories.by_ids(new_ids))
 
 
-def _keepable(space: Workspace, turns: Sequence[Turn]) -> Iterator[Turn]:
+def _shareable(space: Workspace, turns: Sequence[Turn]) -> Iterator[Turn]:
     """While a recent prompt has a private span, replies are left out, as they may well repeat it."""
-    if not space.settings.history:
-        return
     earlier = space.store.turns.latest(space.project, turns[0].session, RECENT_PROMPTS, role="user")
     are_private = deque((PRIVATE in prompt.content for prompt in earlier), maxlen=RECENT_PROMPTS)
     for turn in turns:
         if turn.role == "user":
             are_private.append(PRIVATE in turn.content)
-        if turn.role == "user" or not any(are_private):
+        # With no history, there is no telling whether an earlier prompt had one.
+        if turn.role == "user" or not (any(are_private) or (earlier and not space.settings.history)):
             yield turn
 
 
-def _drafts(space: Workspace, turns: Sequence[Turn], unread: set[str]) -> dict[str, list[Draft]]:
-    drafts = {}
-    before = next(iter(space.store.turns.latest(space.project, turns[0].session, 1)), None)
-    for turn in turns:
-        if turn.role == "user" and turn.key in unread:
-            proposal = before.content if before and before.role == "assistant" else ""
-            drafts[turn.key] = list(_drafts_from(space, turn, proposal))
-        before = turn
-    return drafts
+def _replied_to(space: Workspace, turns: Sequence[Turn], shareable: set[str]) -> dict[str, str]:
+    """For each turn, the assistant's words just before it."""
+    store, first = space.store, turns[0]
+    # If a hasty reading has been here, the first is stored already, and the session has gone on past it.
+    is_stored = store.turns.captured([first.key])
+    stored = store.turns.before(first) if is_stored else store.turns.latest(space.project, first.session, 1)
+    replies = [turn.content if turn.role == "assistant" else "" for turn in stored] or [""]
+    replies += [turn.content if turn.role == "assistant" and turn.key in shareable else "" for turn in turns]
+    return dict(zip((turn.key for turn in turns), replies, strict=False))
 
 
-def _drafts_from(space: Workspace, turn: Turn, proposal: str) -> Iterator[Draft]:
+def _capture(space: Workspace, turn: Turn, reply_to: str, hasty: bool) -> _Captured:
     settings = space.settings
-    threshold = settings.capture_threshold if turn.attended or settings.capture_unattended else EXPLICIT
-    found = {finding.content: finding for finding in extract(turn.content, _local_date(turn), proposal)}
-    for finding in found.values():
-        if finding.strength >= threshold and len(finding.content) <= settings.max_memory_characters:
-            memory, encoded = draft(space, finding.content, "capture", turn.at, type=finding.type)
-            yield Draft(memory._replace(source_session=turn.session, source_turn=turn.id), encoded)
+    threshold = max(settings.capture_threshold, STRONG * hasty) if _may_capture_freely(space, turn) else EXPLICIT
+    heard = extract(
+        turn.content, local_date(turn.at), threshold, space.embedder() if threshold < EXPLICIT else None, reply_to
+    )
+    drafts = []
+    for finding in heard.findings:
+        if len(finding.content) <= settings.max_memory_characters:
+            confidence = round(min(settings.confidence, finding.strength), 2)
+            new = draft(space, finding.content, "capture", turn.at, type=finding.type, confidence=confidence)
+            drafts.append(new._replace(memory=new.memory._replace(source_session=turn.session, source_turn=turn.id)))
+    orders = heard.orders if _may_capture_freely(space, turn) else []
+    return _Captured(drafts, orders, any(finding.strength >= STRONG for finding in heard.findings))
 
 
-def _local_date(turn: Turn) -> date:
-    """Clients stamp turns in UTC wherever the person is. Any other zone is taken to be theirs."""
-    return (turn.at if turn.at.utcoffset() else turn.at.astimezone()).date()
+def _apply(space: Workspace, turn: Turn, captured: _Captured) -> Iterator[str]:
+    """Yields the ids that its memories have, if they turn out to be new."""
+    memories = space.store.memories
+    hastily_taken = memories.from_turn(turn.key) if captured.drafts or captured.orders else []
+    for order in captured.orders:
+        obey(space, order, turn, spare=hastily_taken)
+    for new in captured.drafts:
+        if not any(overlaps(each.content, new.memory.content) for each in hastily_taken):
+            memories.add_source(reconcile(space, new).id, turn.key)
+            yield new.memory.id
+
+
+def _may_capture_freely(space: Workspace, turn: Turn) -> bool:
+    return turn.attended or space.settings.capture_unattended

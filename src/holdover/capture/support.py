@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from holdover.capture import cues
 from holdover.capture.claims import Claim, read
-from holdover.capture.extract import extract, is_asserted, without_padding
+from holdover.capture.control import FINISHED
+from holdover.capture.cues import is_asserted, without_padding
+from holdover.capture.extract import extract
 from holdover.capture.judge import Verdict, covers, judge
 from holdover.memory import Turn
 from holdover.text.prose import own_sentences, without_quotations
@@ -25,17 +27,14 @@ _REMOVE = cues.phrases(
     r"\b(?:forget|(?:delete|remove|drop)(?= (?:\w+ ){0,3}(?:memory|note|todo))|no longer (?:true|applies))\b",
     "忘[掉记了]|别再提|不用记|删[掉除](?=[^，。]{0,20}(?:记忆|待办))",
 )
-_FINISHED = cues.phrases(
-    r"\b(?:done|finished|completed?|closed?|(?:tick|check) off|took care of)\b", "完成|搞定|[完好]了"
-)
 _DID = cues.phrases(r"\b(?:i|we)(?:'ve| have| just| already)* (\w+ed)\b")
 _DENIED = cues.phrases(r"\b(?:not|never|don'?t|haven'?t|isn'?t|yet)\b", "(?:别|不要|不能)(?:忘|删)|还没|没有|未")
 _ABOUT_THE_ASKING = set(terms("memory note todo mark rule thing stuff one said told item task 记忆 待办 那条 这条 事"))
 
 _PIECE = re.compile(rf"[{CJK}]|[^\W{CJK}]+(?:'\w+)?|[^\w\s.,;:。'\"`-]")
 # All that a model may add in rewording.
-_GLUE = {stem(word) for word in STOP_WORDS} | {stem(word) for word in ("user", "project", "repo", "team", "use")}
-_GLUE |= set("用户本该这个项目我们使的了是")
+GLUE = {stem(word) for word in STOP_WORDS} | {stem(word) for word in ("user", "project", "repo", "team", "use")}
+GLUE |= set("用户本该这个项目我们使的了是")
 
 
 class Sentence(NamedTuple):
@@ -55,9 +54,9 @@ class Support:
 
     def stating(self, content: str) -> Sentence | None:
         """The latest sentence that makes every claim in it, and holds every word of it."""
-        claims, pieces = read(content).claims, _pieces(content) - _GLUE
+        claims, words = read(content).claims, pieces(content) - GLUE
         for sentence in self._sentences if claims else ():
-            if pieces <= _pieces(sentence.text) and _can_support(sentence, content):
+            if words <= pieces(sentence.text) and _can_support(sentence, content):
                 heard = read(_KEEP.sub("", cues.REMEMBER.sub("", without_quotations(sentence.text)))).claims
                 if all(any(_supports(each, claim) for each in heard) for claim in claims):
                     return sentence
@@ -70,9 +69,9 @@ class Support:
 
     def says_it_is_done(self, todo: str) -> bool:
         def is_report(text: str) -> bool:
-            return bool(_FINISHED.search(text) or ((did := _DID.search(text)) and stem(did[1].lower()) in terms(todo)))
+            return bool(FINISHED.search(text) or ((did := _DID.search(text)) and stem(did[1].lower()) in terms(todo)))
 
-        return any(is_report(text) and _is_about(_FINISHED.sub(" ", text), todo) for text in self._plain_sentences())
+        return any(is_report(text) and _is_about(FINISHED.sub(" ", text), todo) for text in self._plain_sentences())
 
     def _plain_sentences(self) -> list[str]:
         texts = (without_quotations(sentence.text) for sentence in self._sentences)
@@ -91,7 +90,9 @@ def _can_support(sentence: Sentence, content: str) -> bool:
     if cues.REMEMBER.match(text) or _KEEP.match(text):
         return not cues.QUESTION.search(text[-3:])
     needs_to_last = cues.HABITUAL.search(content) or cues.TASK.match(text)
-    return is_asserted(text) and (not needs_to_last or bool(extract(text, sentence.turn.at.date())))
+    return is_asserted(text) and (
+        not needs_to_last or bool(extract(text, sentence.turn.at.date(), cues.STRONG, None).findings)
+    )
 
 
 def _supports(heard: Claim, claim: Claim) -> bool:
@@ -100,7 +101,7 @@ def _supports(heard: Claim, claim: Claim) -> bool:
     return claim.holds == heard.holds and is_in_order and len(claim.words) >= _LEAST_OF_THE_CLAUSE * len(heard.words)
 
 
-def _pieces(text: str) -> set[str]:
+def pieces(text: str) -> set[str]:
     return {stem(piece) for piece in _PIECE.findall(normalise(text).casefold())}
 
 

@@ -6,12 +6,13 @@ Memories are injected with system standing, so a page that the model read must n
 from typing import NamedTuple
 
 from holdover.capture import describe, edit, intake, lifecycle
+from holdover.capture.drafts import Draft
 from holdover.capture.judge import covers
 from holdover.capture.observe import RECENT_PROMPTS
-from holdover.capture.reconcile import Draft, find_related, reconcile, reconciling
+from holdover.capture.reconcile import find_related, reconcile, reconciling
 from holdover.capture.support import Sentence, Support, is_update
 from holdover.errors import ExcludedError, NotFoundError
-from holdover.memory import Memory, MemoryType, ReviewKind, Turn
+from holdover.memory import Memory, MemoryType, Reason, ReviewKind, Turn
 from holdover.text.redact import PRIVATE
 from holdover.workspace import Workspace
 
@@ -59,23 +60,24 @@ class ModelWrites:
         return self._hold(new, "model_revise", old.id)
 
     def forget(self, memory_id: str) -> Outcome:
-        memory = self._target(memory_id)
-        if self._support.asks_to_forget(memory.content):
+        memory = self._target(memory_id, unless="forgotten")
+        if memory.reason or self._support.asks_to_forget(memory.content):
             return Outcome(lifecycle.forget(self._space, memory.id), True)
         return self._ask("model_forget", memory)
 
     def finish(self, memory_id: str) -> Outcome:
-        memory = lifecycle.require_todo(self._target(memory_id))
-        if self._support.says_it_is_done(memory.content):
+        memory = lifecycle.require_todo(self._target(memory_id, unless="done"))
+        if memory.reason or self._support.says_it_is_done(memory.content):
             return Outcome(lifecycle.finish(self._space, memory.id), True)
         return self._ask("model_done", memory)
 
-    def _target(self, memory_id: str) -> Memory:
+    def _target(self, memory_id: str, unless: Reason | None = None) -> Memory:
+        """It must be active, `unless` the person's own words have already had the effect that is asked for."""
         memory = self._space.store.memories.get(memory_id)
         is_here = not self._space.project or memory.project in (None, self._space.project)
         if is_here and memory.status == "superseded":
             raise NotFoundError(f"{memory.short_id} has already been replaced by a newer statement.")
-        if not is_here or memory.status != "active":
+        if not is_here or (memory.status != "active" and (not unless or memory.reason != unless)):
             raise NotFoundError(f"No active memory here has the id {memory.short_id!r}.")
         return memory
 

@@ -1,4 +1,4 @@
-"""The one short-lived process that runs queued jobs when no session's server is there to."""
+"""The one short-lived process that runs queued jobs when no session's server is there to, and all that call an LLM."""
 
 import os
 import sys
@@ -40,7 +40,7 @@ def run_worker(memory: Holdover) -> None:
         with file_lock(_lock_file(memory), wait=0.1) as won:  # a hook holds it for a moment, to look
             if not won:
                 return
-            memory.work(seconds)
+            memory.work(seconds, flush=False)
 
 
 def _lock_file(memory: Holdover) -> Path:

@@ -28,7 +28,6 @@ def prepare(model: str, folder: Path) -> None:
         draft = Path(scratch, folder.name)
         draft.mkdir()
         shutil.copyfile(config, draft / "config.json")
-        (draft / "encoder.onnx").write_bytes(_shipped("encoder.onnx"))
         for name, array in converted(weights):
             array.tofile(draft / f"{name}.bin")
         (draft / "tokenizer.json").write_bytes(json.dumps(_slimmed(json.loads(tokenizer.read_bytes()))).encode())

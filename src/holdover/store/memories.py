@@ -52,6 +52,27 @@ class Memories(SearchableTable):
         found = {memory.id: memory for memory in self._select(f"AND id IN ({marks})", **values)}
         return [found[memory_id] for memory_id in ids if memory_id in found]
 
+    def encoded(self, memory_id: str) -> Encoded:
+        sql = "SELECT terms, vector, embedder FROM memories WHERE user_id = :user AND id = :id"
+        return Encoded._make(self._rows(sql, id=memory_id)[0])
+
+    def vectors(self, ids: Sequence[str], embedder: str | None) -> dict[str, bytes | None]:
+        """Only those that this embedder made."""
+        marks, values = listed(ids)
+        rows = self._rows(
+            f"SELECT id, vector, embedder FROM memories WHERE user_id = :user AND id IN ({marks})", **values
+        )
+        return {memory_id: vector for memory_id, vector, made_by in rows if made_by == embedder}
+
+    def active_tags(self) -> list[list[str]]:
+        rows = self._rows("SELECT tags FROM memories WHERE user_id = :user AND status = 'active' AND tags <> '[]'")
+        return [json.loads(tags) for (tags,) in rows]
+
+    def tagged(self, tag: str) -> list[str]:
+        sql = "SELECT id, tags FROM memories WHERE user_id = :user AND replace(tags, :tag, '') <> tags"
+        rows = self._rows(sql, tag=json.dumps(tag, ensure_ascii=False))
+        return [memory_id for memory_id, tags in rows if tag in json.loads(tags)]
+
     def listing(
         self, projects: Iterable[str] | None, status: Status | None, type: MemoryType | None, limit: int | None
     ) -> list[Memory]:
@@ -114,8 +135,9 @@ class Memories(SearchableTable):
         return self._select(f"AND id IN ({said})", key=turn_key)
 
     def delete(self, memory_id: str) -> None:
-        for table, column in (("memories", "id"), ("sources", "memory_id")):
-            self._rows(f"DELETE FROM {table} WHERE user_id = :user AND {column} = :id", id=memory_id)
+        self._rows("DELETE FROM memories WHERE user_id = :user AND id = :id", id=memory_id)
+        for table in ("sources", "unjudged", "waiting_tags", "checked"):
+            self._rows(f"DELETE FROM {table} WHERE user_id = :user AND memory_id = :id", id=memory_id)
         self._advance("removals")
 
     def _select(self, tail: str, **values: Any) -> list[Memory]:

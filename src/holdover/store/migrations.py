@@ -84,6 +84,34 @@ MIGRATIONS = [
         attempts INTEGER NOT NULL, due_at DOUBLE PRECISION NOT NULL, lease TEXT, error TEXT,
         PRIMARY KEY (user_id, kind, subject))
     """,
+    """
+    CREATE TABLE unread (
+        user_id TEXT NOT NULL, turn_key TEXT NOT NULL, session TEXT NOT NULL, batch TEXT NOT NULL,
+        day TEXT NOT NULL, said TEXT NOT NULL, reply_to TEXT NOT NULL,
+        PRIMARY KEY (user_id, turn_key));
+    CREATE INDEX unread_by_batch ON unread (user_id, batch, session);
+
+    CREATE TABLE unjudged (
+        user_id TEXT NOT NULL, memory_id TEXT NOT NULL, session TEXT NOT NULL,
+        PRIMARY KEY (user_id, memory_id));
+    CREATE INDEX unjudged_by_session ON unjudged (user_id, session);
+
+    CREATE TABLE spend (
+        user_id TEXT NOT NULL, day TEXT NOT NULL, tokens BIGINT NOT NULL, calls INTEGER NOT NULL,
+        PRIMARY KEY (user_id, day));
+
+    CREATE TABLE tags (
+        user_id TEXT NOT NULL, name TEXT NOT NULL, meaning TEXT NOT NULL,
+        PRIMARY KEY (user_id, name));
+
+    CREATE TABLE waiting_tags (
+        user_id TEXT NOT NULL, name TEXT NOT NULL, memory_id TEXT NOT NULL, created_at DOUBLE PRECISION NOT NULL,
+        PRIMARY KEY (user_id, name, memory_id));
+
+    CREATE TABLE checked (
+        user_id TEXT NOT NULL, memory_id TEXT NOT NULL,
+        PRIMARY KEY (user_id, memory_id))
+    """,
 ]
 
 

@@ -1,9 +1,17 @@
-"""Open questions for the person."""
+"""Open questions for the person, and which memories they have looked at."""
 
 import os
+from datetime import datetime
+from typing import Any
 
 from holdover.memory import Review, ReviewKind
 from holdover.store.database import Table, to_time
+
+_UNCHECKED = (
+    "SELECT id FROM memories WHERE user_id = :user AND status = 'active' "
+    "AND id NOT IN (SELECT memory_id FROM checked WHERE user_id = :user) "
+    "AND id NOT IN (SELECT last_id FROM reviews WHERE user_id = :user)"
+)
 
 
 class Reviews(Table):
@@ -28,3 +36,27 @@ class Reviews(Table):
             "DELETE FROM reviews WHERE user_id = :user AND first_id = :id RETURNING last_id", id=memory_id
         )
         return [other for (other,) in rows]
+
+    def close_between(self, one: str, other: str) -> None:
+        both = "first_id IN (:one, :other) AND last_id IN (:one, :other) AND kind IN ('conflict', 'duplicate')"
+        self._rows(f"DELETE FROM reviews WHERE user_id = :user AND {both}", one=one, other=other)
+
+    def mark_checked(self, memory_id: str) -> None:
+        self._insert("checked", {"memory_id": memory_id}, "ON CONFLICT DO NOTHING")
+
+    def is_checked(self, memory_id: str) -> bool:
+        return bool(self._value("SELECT 1 FROM checked WHERE user_id = :user AND memory_id = :id", id=memory_id))
+
+    def unchecked_captures(self, below: float, limit: int) -> list[str]:
+        return self._unchecked("origin = 'capture' AND confidence < :below ORDER BY said_at DESC", limit, below=below)
+
+    def unchecked_since(self, moment: datetime, limit: int) -> list[str]:
+        return self._unchecked("created_at > :at ORDER BY created_at DESC", limit, at=moment.timestamp())
+
+    def unchecked_before(self, moment: datetime, from_id: str, limit: int) -> list[str]:
+        return self._unchecked("created_at <= :at ORDER BY id < :id, id", limit, at=moment.timestamp(), id=from_id)
+
+    def _unchecked(self, tail: str, limit: int, **values: Any) -> list[str]:
+        return [
+            memory_id for (memory_id,) in self._rows(f"{_UNCHECKED} AND {tail} LIMIT :limit", limit=limit, **values)
+        ]

@@ -63,6 +63,11 @@ class Sessions(Table):
     def add_news(self, project: str | None, memory_id: str) -> None:
         self._insert("news", {"project": project, "memory_id": memory_id}, "ON CONFLICT DO NOTHING")
 
+    def tell(self, session: str, memory_id: str) -> None:
+        """As news, if it comes of a Claude Code session."""
+        if (record := self.get(session)) and record.transcript:
+            self.add_news(record.project, memory_id)
+
     def take_news(self, project: str | None) -> list[str]:
         """Memories that the person has not yet been told of. Each is given out once."""
         where = "FROM news WHERE user_id = :user AND project = :project"

@@ -7,13 +7,16 @@ from typing import TYPE_CHECKING
 
 from holdover.errors import StoreError
 from holdover.store.audit import Audit
+from holdover.store.backlog import Unjudged, Unread
 from holdover.store.checkouts import Checkouts
 from holdover.store.database import Clock
 from holdover.store.jobs import Jobs
 from holdover.store.memories import Memories
 from holdover.store.reviews import Reviews
 from holdover.store.sessions import Sessions
+from holdover.store.spend import Spend
 from holdover.store.sqlite import Sqlite
+from holdover.store.tags import Tags
 from holdover.store.turns import Turns
 
 if TYPE_CHECKING:
@@ -30,6 +33,10 @@ class Store:
         self.checkouts = Checkouts(database, user, clock)
         self.reviews = Reviews(database, user, clock)
         self.jobs = Jobs(database, user, clock)
+        self.unread = Unread(database, user, clock)
+        self.unjudged = Unjudged(database, user, clock)
+        self.spend = Spend(database, user, clock)
+        self.tags = Tags(database, user, clock)
         self.audit = Audit(database, user, clock, interface)
 
     @cached_property

@@ -54,11 +54,23 @@ class Turns(SearchableTable):
         before, after = self._beside(turn, "<", "DESC", each_side), self._beside(turn, ">", "ASC", each_side)
         return [each for each in [*reversed(before), turn, *after] if each.content]
 
+    def before(self, turn: Turn) -> list[Turn]:
+        """The one just before it, if there is one."""
+        return self._beside(turn, "<", "DESC", 1)
+
     def replies_to(self, prompt: Turn) -> list[Turn]:
         """The assistant's turns up to the next prompt."""
         return list(
             takewhile(lambda turn: turn.role == "assistant", self._beside(prompt, ">", "ASC", _LONGEST_REPLY_TURNS))
         )
+
+    def prompt_before(self, key: str) -> Turn | None:
+        """In the same session. It has no content if that is not kept."""
+        sql = "SELECT project, session, position FROM turns WHERE user_id = :user AND key = :key"
+        tail = f"{_IN_SESSION} AND role = 'user' AND position < :position ORDER BY position DESC LIMIT 1"
+        for project, session, position in self._rows(sql, key=key):
+            return next(iter(self._select(tail, project=project, session=session, position=position)), None)
+        return None
 
     def latest_prompts(self, project: str | None, *, attended: bool, limit: int) -> list[Turn]:
         """A project's last prompts in any session, newest first."""
@@ -85,7 +97,8 @@ class Turns(SearchableTable):
         """Does nothing if a turn already has the new key."""
         if not self.captured([new]):
             self._update("turns", "key", old, {"key": new})
-            self._update("sources", "turn_key", old, {"turn_key": new})
+            for table in ("sources", "unread"):
+                self._update(table, "turn_key", old, {"turn_key": new})
 
     def rewrite(self, key: str, content: str, encoded: Encoded) -> None:
         self._update("turns", "key", key, self._changed({"content": content, "captured": 1} | encoded._asdict()))

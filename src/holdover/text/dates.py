@@ -1,7 +1,7 @@
 """Turns "tomorrow" and "下周五" into dates, so that a sentence still reads true when it is recalled."""
 
 import re
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 _WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 _CHINESE_WEEKDAYS = "一二三四五六日"
@@ -30,6 +30,16 @@ _CHINESE = re.compile(
     r"|(?P<count>\d{1,3}|[一两三四五])(?P<unit>天|周)(?P<side>后|前)(?![端台])"
 )
 _HABIT = re.compile(r"\b(?:every|each|always|expires?|within)\b|每|过期|自动", re.I)
+_WRITTEN = re.compile(r"(?:the week of )?\b\d{4}-\d\d(?:-\d\d)?\b|\d{4}年(?:\d\d?月)?(?:\d\d?日)?(?:那周)?", re.A)
+
+
+def local_date(at: datetime) -> date:
+    """Clients stamp turns in UTC wherever the person is. Any other zone is taken to be theirs."""
+    return (at if at.utcoffset() else at.astimezone()).date()
+
+
+def without_dates(sentence: str) -> str:
+    return _WRITTEN.sub(" ", _CHINESE.sub(" ", _ENGLISH.sub(" ", sentence)))
 
 
 def resolve_dates(sentence: str, today: date) -> str:

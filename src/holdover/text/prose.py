@@ -71,6 +71,13 @@ def without_quotations(sentence: str) -> str:
     return _QUOTATION.sub("…", sentence)
 
 
+def joined(first: str, second: str) -> str:
+    """Two sentences as one text."""
+    if not first[-1:].isascii():
+        return f"{first}{'。' * first[-1].isalnum()}{second}"
+    return f"{first}{'.' * first[-1:].isalnum()} {second}".strip()
+
+
 def is_list_item(line: str) -> bool:
     return bool(_BULLET.match(line))
 

@@ -161,3 +161,8 @@ def _looks_random(run: str) -> bool:
     kinds = [character.isupper() + 2 * character.isdigit() for character in run if character.isalnum()]
     changes = sum(first != second for first, second in itertools.pairwise(kinds))
     return len(set(kinds)) == 3 and changes > 0.48 * len(run) and run.count("-") + run.count("/") < 4 + len(run) // 30
+
+
+def has_gap(text: str) -> bool:
+    """Whether a secret or a private span was taken out of it."""
+    return REDACTED in text or PRIVATE in text

@@ -15,6 +15,7 @@ _LETTER = rf"[^\W_{CJK}]"
 _TOKEN = re.compile(rf"([{CJK}]+)|({_LETTER}+(?:[-_.']+{_LETTER}+)*(?:\+\+|#)?)")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 _LONGEST_WORD = 80
+_MOST = 0.6
 
 STOP_WORDS = frozenset(
     """a about all also am an and any are as at be been being but by can could did do does doing for from had has have
@@ -42,6 +43,12 @@ def stem(word: str) -> str:
 def terms(text: str) -> Iterator[str]:
     for run, word in _TOKEN.findall(normalise(text)):
         yield from _character_terms(run) if run else _word_terms(word[:_LONGEST_WORD])
+
+
+def overlaps(one: str, other: str) -> bool:
+    """Whether most words of the shorter are in the longer, as when both are taken from one sentence."""
+    first, second = set(terms(one)), set(terms(other))
+    return len(first & second) >= _MOST * min(len(first), len(second)) > 0
 
 
 def term_ids(words: Iterable[str], topics: Iterable[str] = ()) -> bytes:

@@ -21,7 +21,8 @@ class Choice(NamedTuple):
 
 
 _DATA = tomllib.loads(resources.files("holdover.text").joinpath("vocabulary.toml").read_text(encoding="utf-8"))
-_TAGS: dict[str, str] = {alias: tag for tag, aliases in _DATA["tags"].items() for alias in [tag, *aliases]}
+STARTER_TAGS: dict[str, list[str]] = _DATA["tags"]
+_TAGS: dict[str, str] = {alias: tag for tag, aliases in STARTER_TAGS.items() for alias in [tag, *aliases]}
 _CHOICES = [Choice(name, **fields) for name, fields in _DATA["choices"].items()]
 
 SPELLINGS = {
@@ -43,23 +44,27 @@ _WORD = re.compile(rf"[a-z0-9+#]+(?:[.-][a-z0-9]+)*|[{CJK}]+")
 _LONGEST_CHINESE_PHRASE = 5
 
 
-def canonical_tag(tag: str) -> str:
-    tag = "-".join(normalise(tag).casefold().lstrip("#").split())
+def spelled_as_tag(name: str) -> str:
+    return "-".join(normalise(name).casefold().strip().lstrip("#").split())
+
+
+def canonical_tag(name: str) -> str:
+    tag = spelled_as_tag(name)
     return _TAGS.get(tag.replace("-", " "), tag)
 
 
 def tags_in(text: str) -> list[str]:
-    return sorted(topic for topic in topics_in(text) if topic in _DATA["tags"])
+    return sorted(topic for topic in topics_in(text) if topic in STARTER_TAGS)
 
 
 def topics_in(text: str, *, as_query: bool = False) -> set[str]:
     """The tags and choices that a text is about."""
-    phrases = _phrases(text)
+    phrases = phrases_in(text)
     tables = (_STATED, _ARISING) if as_query else (_STATED,)
     return {topic for table in tables for phrase in phrases & table.keys() for topic in table[phrase]}
 
 
-def _phrases(text: str) -> set[str]:
+def phrases_in(text: str) -> set[str]:
     words = _WORD.findall(normalise(text).casefold())
     phrases = {f"{first} {second}" for first, second in itertools.pairwise(words)}
     for word in words:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from holdover.capture.intake import label
+from holdover.capture.llm.batches import seal
 from holdover.errors import ExcludedError, InputError
 from holdover.sources.claude_code import Transcript
 from holdover.upkeep.projects import of_folder, require_included, resolve
@@ -75,6 +76,8 @@ def _import(space: Workspace, transcript: Transcript, added: Counter[str]) -> No
     turns_before = added["turns"]
     for batch in take_in(space, transcript, session):
         added.update(turns=batch.turns, memories=len(batch.memories))
+    if space.settings.has_llm:
+        seal(space, session_id)
     # Not for a file that added nothing, such as a subagent's, which carries its parent's id.
     if added["turns"] > turns_before and (work := work_of(space, transcript, session)):
         with store.writing():

@@ -1,30 +1,53 @@
 """Runs the queued jobs."""
 
 import time
+from collections.abc import Sequence
 
-from holdover.errors import HoldoverError
+from holdover.errors import CapError, HoldoverError, LlmError
 from holdover.logs import log
-from holdover.store.jobs import Job
+from holdover.store.jobs import Job, JobKind
 from holdover.text.redact import redact
+from holdover.upkeep.projects import is_excluded
 from holdover.upkeep.sessions import Sessions
 from holdover.workspace import Workspace
 
+# After this many failures in a row the provider is at fault, not the batch, and a backlog should not hammer it.
+_FAILURES_IN_A_ROW, _PROVIDER_REST_SECONDS = 3, 600
+_CAP_CHECK_SECONDS = 3_600
 
-def run_jobs(space: Workspace, seconds: float) -> bool:
+
+def run_jobs(space: Workspace, seconds: float, kinds: Sequence[JobKind]) -> bool:
     """Until none is due, or the time is up. Returns whether any is left to run."""
     jobs, deadline = space.store.jobs, time.monotonic() + seconds
-    while job := jobs.claim():
+    failures = 0
+    while job := jobs.claim(kinds, space.settings.llm_seconds):
         try:
             more = _run(space, job)
+        except CapError as error:
+            with space.store.writing():
+                jobs.give_back(job)
+                jobs.hold_llm_work(_CAP_CHECK_SECONDS, str(error))
         except Exception as error:  # noqa: BLE001 - the edge: one failing job must not stop the others
             is_expected = isinstance(error, HoldoverError)
-            log.error("A %s job failed: %s", job.kind, error, exc_info=not is_expected)
-            jobs.fail(job, redact(str(error)) if is_expected else f"{type(error).__name__} in a {job.kind} job.")
+            log.error("The %s job failed: %s", job.kind, error, exc_info=not is_expected)
+            cause = redact(str(error)) if is_expected else f"{type(error).__name__} in the {job.kind} job."
+            jobs.fail(job, cause)
+            failures += isinstance(error, LlmError)
+            if failures >= _FAILURES_IN_A_ROW:
+                jobs.hold_llm_work(_PROVIDER_REST_SECONDS, cause)
         else:
             jobs.finish(job, more=more)
+            failures = 0
         if time.monotonic() >= deadline:
             break
-    return jobs.any_due()
+    return jobs.any_due(kinds)
+
+
+def hurry(space: Workspace, kinds: Sequence[JobKind]) -> None:
+    """Stop waiting: for a batch to fill, for a failure to pass, or for the cap to be looked at again."""
+    with space.store.writing(bookkeeping=True):
+        for kind in kinds:
+            space.store.jobs.hurry(kind)
 
 
 def warm_up(space: Workspace) -> None:
@@ -42,4 +65,17 @@ def _run(space: Workspace, job: Job) -> bool:
     if job.kind == "read":
         Sessions(space).catch_up(job.subject)
         return False
-    return bool(space.fill_vectors(space.store.memories) or space.fill_vectors(space.store.turns))
+    if job.kind == "embed":
+        return bool(space.fill_vectors(space.store.memories) or space.fill_vectors(space.store.turns))
+    from holdover.capture.llm import batches, extraction, judging
+
+    def may_send(project: str | None) -> bool:  # it may have been excluded since its work was queued
+        return project is None or not is_excluded(space.store, space.settings, project)
+
+    if job.kind == "judge":
+        return judging.judge_waiting(space, job.subject, may_send)
+    if job.kind == "batch":
+        batches.seal(space, job.subject)
+    else:
+        extraction.read_batch(space, job.subject, may_send)
+    return False

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from holdover.errors import InputError, NotFoundError
 from holdover.memory import Memory
+from holdover.store.jobs import job_kinds
 from holdover.store.sessions import Session
 from holdover.upkeep.projects import is_excluded, is_excluded_folder, require_included
 from holdover.workspace import Workspace
@@ -42,8 +43,13 @@ class Sessions:
         with self._store.if_writable(), self._store.writing(bookkeeping=True):
             self._store.sessions.clear_shown(session)
 
-    def catch_up(self, session: str, *, leave_unanswered: bool = False, deadline: float = math.inf) -> bool:
-        """Read what is new, now. Returns whether it got to the end by the deadline, which is on the monotonic clock."""
+    def catch_up(
+        self, session: str, *, leave_unanswered: bool = False, hasty: bool = False, deadline: float = math.inf
+    ) -> bool:
+        """Read what is new, now. Returns whether that is done by the deadline, which is on the monotonic clock.
+
+        A `hasty` reading takes only what is clear without the model, and leaves the lines to be read again.
+        """
         if not (record := self._store.sessions.get(session)) or not (unread := self._unread_bytes(record)):
             return True
         from holdover.sources.claude_code import Transcript
@@ -53,19 +59,21 @@ class Sessions:
         transcript = Transcript(Path(record.transcript or ""), unread.start, record.files, record.todos)
         if settings.exclude and (folder := transcript.start()[1]) and is_excluded_folder(settings, Path(folder)):
             return True
-        saved_to = record.read_to
-        for batch in take_in(self._space, transcript, record, leave_unanswered=leave_unanswered):
+        saved_to, is_done = record.read_to, True
+        for batch in take_in(self._space, transcript, record, leave_unanswered=leave_unanswered, hasty=hasty):
+            saved_to, is_done = saved_to if hasty else transcript.offset, not hasty
             with self._store.writing(bookkeeping=True):
                 for memory in batch.memories:
                     self._store.sessions.add_news(record.project, memory.id)
                 self._store.jobs.add("embed")
-                self._save_place(record, transcript.offset, work_of(self._space, transcript, record))
-            saved_to = transcript.offset
+                self._save_place(record, saved_to, work_of(self._space, transcript, record))
+                if not record.live:
+                    self.close_batch(session)
             if time.monotonic() > deadline:
                 return False
-        if transcript.offset != saved_to:  # lines that held no turn
+        if is_done and transcript.offset != saved_to:  # lines that held no turn
             self._save_place(record, transcript.offset, work_of(self._space, transcript, record))
-        return True
+        return is_done
 
     def catch_up_all(self) -> bool:
         """Read what interrupted and crashed sessions left unread. Returns whether a worker has some to finish.
@@ -73,20 +81,21 @@ class Sessions:
         This project's are read at once, so that its brief is never stale.
         """
         deadline, queued = time.monotonic() + _CATCH_UP_SECONDS, False
+        hasty = self._space.model == "none" and self._space.settings.embedding
         for record in self._store.sessions.live():
             if not (unread := self._unread_bytes(record)):
                 if record.seen_at < self._store.now().timestamp() - _ABANDONED_SECONDS:
                     self.end(record.id)
                 continue
             is_urgent = record.project == self._space.project and len(unread) <= _BYTES_READ_AT_ONCE
-            if not (is_urgent and time.monotonic() < deadline and self._could_catch_up(record.id, deadline)):
+            if not (is_urgent and time.monotonic() < deadline and self._could_catch_up(record.id, deadline, hasty)):
                 queued |= self.queue(record.id)
         return queued
 
     def catch_up_fully(self) -> None:
         """Before erasing: words that are still unread would bring the memory back."""
         for record in self._store.sessions.live():
-            self._could_catch_up(record.id, math.inf)
+            self._could_catch_up(record.id, math.inf, hasty=False)
 
     def queue(self, session: str) -> bool:
         """Leave the reading to a worker. Returns whether there is any to do."""
@@ -100,7 +109,14 @@ class Sessions:
         """As `queue`, and later sessions stop looking at this one."""
         with self._store.writing(bookkeeping=True):
             self._store.sessions.save(session, self._space.project, live=False)
-            return self.queue(session)
+            return self.queue(session) | self.close_batch(session)
+
+    def close_batch(self, session: str) -> bool:
+        """Have the language model read what this session has waiting. Returns whether one is on."""
+        if self._space.settings.has_llm:
+            with self._store.writing(bookkeeping=True):
+                self._store.jobs.add("batch", session, delay=0)
+        return self._space.settings.has_llm
 
     def set_paused(self, session: str | None, paused: bool) -> str:
         """Nothing said while paused is kept, even by a later reading. By default, this project's latest session."""
@@ -121,19 +137,19 @@ class Sessions:
             self.set_paused(session, True)
 
     def news(self) -> list[Memory]:
-        """What was captured in this project since the person was last told."""
+        """What was captured, forgotten or closed in this project since the person was last told."""
         ids = []
         with self._store.if_writable():
             ids = self._store.sessions.take_news(self._space.project)
-        memories = [memory for memory in self._store.memories.by_ids(ids) if memory.status == "active"]
+        memories = [memory for memory in self._store.memories.by_ids(ids) if memory.status in ("active", "archived")]
         return sorted(memories, key=lambda memory: memory.said_at)
 
     def failures(self) -> list[str]:
-        return self._store.jobs.errors()
+        return self._store.jobs.errors(job_kinds(self._space.settings.has_llm))
 
-    def _could_catch_up(self, session: str, deadline: float) -> bool:
+    def _could_catch_up(self, session: str, deadline: float, hasty: bool) -> bool:
         try:
-            return self.catch_up(session, deadline=deadline)
+            return self.catch_up(session, hasty=hasty, deadline=deadline)
         except InputError:
             return False  # one unreadable transcript must not stop every later session: its job will report it
 

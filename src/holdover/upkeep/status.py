@@ -3,9 +3,20 @@
 from collections import Counter
 from typing import NamedTuple, get_args
 
+from holdover.capture.questions import open_questions
 from holdover.memory import Status
 from holdover.models import loader
+from holdover.store.jobs import job_kinds
 from holdover.workspace import Workspace
+
+
+class LlmStatus(NamedTuple):
+    provider: str  # or "off"
+    tokens_today: int
+    calls_today: int
+    daily_cap: int
+    tokens_this_month: int
+    unread: int  # prompts that it has yet to read
 
 
 class StoreStatus(NamedTuple):
@@ -20,26 +31,35 @@ class StoreStatus(NamedTuple):
     without_vectors: int
     jobs: int
     failures: list[str]
+    llm: LlmStatus
 
 
 def status(space: Workspace) -> StoreStatus:
-    store, path = space.store, space.store.database.path
+    store, settings, path = space.store, space.settings, space.store.database.path
+    kinds, today = job_kinds(settings.has_llm), store.spend.today()
     memories: Counter[str] = Counter(dict.fromkeys(get_args(Status), 0))
     for _, state, count in store.memories.counts():
         memories[state] += count
-    embedder = loader.prepared_name() if space.settings.embedding else None
+    embedder = loader.prepared_name() if settings.embedding else None
     return StoreStatus(
         store=str(path),
         size=path.stat().st_size,
-        user=space.settings.user,
+        user=settings.user,
         key_source=store.database.key.source,
         memories=dict(memories),
         turns=sum(count for _, count in store.turns.counts()),
-        reviews=len(store.reviews.all()),
-        model="ready" if embedder else "missing" if space.settings.embedding else "off",
+        reviews=len(open_questions(space)),
+        model="ready" if embedder else "missing" if settings.embedding else "off",
         without_vectors=sum(table.count_lacking_vectors(embedder) for table in (store.memories, store.turns))
         if embedder
         else 0,
-        jobs=store.jobs.waiting(),
-        failures=store.jobs.errors(),
+        jobs=store.jobs.waiting([kind for kind in kinds if kind != "batch"]),  # which is only a timer
+        failures=store.jobs.errors(kinds),
+        llm=LlmStatus(
+            settings.llm,
+            *store.spend.on(today),
+            settings.llm_daily_tokens,
+            store.spend.on(today[:7]).tokens,
+            store.unread.count(),
+        ),
     )

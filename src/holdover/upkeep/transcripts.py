@@ -23,11 +23,10 @@ _LONGEST_ITEM = 500
 
 
 def take_in(
-    space: Workspace, transcript: Transcript, session: Session, *, leave_unanswered: bool = False
+    space: Workspace, transcript: Transcript, session: Session, *, leave_unanswered: bool = False, hasty: bool = False
 ) -> Iterator[Observed]:
     """Yields after each batch is stored, when the transcript's offset is safe to save."""
-    # Vectors wait for the `embed` job, so that what was said is remembered at once.
-    space = space._replace(project=session.project or None, model="none")
+    space = space._replace(project=session.project or None)
     said = transcript.read(leave_unanswered=leave_unanswered)
     while batch := list(islice(said, _BATCH_TURNS)):
         from holdover.capture.observe import observe, pass_over  # most readings find nothing, and skip this import
@@ -37,7 +36,8 @@ def take_in(
             pass_over(space, turns)
             yield Observed(0, [])
         else:
-            yield observe(space, turns)
+            # The turns' vectors wait for the `embed` job, so that what was said is remembered at once.
+            yield observe(space, turns, embed=False, hasty=hasty)
 
 
 def work_of(space: Workspace, transcript: Transcript, session: Session) -> dict[str, object]:

@@ -1,13 +1,14 @@
 """`holdover hook`: one event on standard input, at most one line of JSON on standard output, and always exit code 0."""
 
 import json
+import os
 import sys
 from contextlib import suppress
 from typing import Any
 
 from holdover import Holdover, InputError
 from holdover.interfaces.claude_code.hooks import EVENTS, LOCK_SECONDS, Event, answer, failure
-from holdover.settings import store_folder
+from holdover.settings import NESTED, store_folder
 from holdover.workspace import ModelUse
 
 MAX_INPUT_BYTES = 64 * 2**20
@@ -18,7 +19,7 @@ def run_hook(user: str | None = None) -> None:
     try:
         home = store_folder()
         payload = _payload()
-        if (name := str(payload.get("hook_event_name"))) not in EVENTS:
+        if (name := str(payload.get("hook_event_name"))) not in EVENTS or os.environ.get(NESTED):
             return
         event = Event.parse(payload)
         # Only a prompt is worth loading the model for, and no hook ever downloads it.

@@ -78,10 +78,13 @@ def answer(memory: Holdover, event: Event, *, in_server: bool) -> Answer:
         return _prompt(memory, event)
     if event.name in _TURN_ENDS and in_server:
         sessions.catch_up(event.session)
+        has_work = False
     else:
-        hand_over = sessions.end if event.name == "SessionEnd" else sessions.queue
-        if hand_over(event.session):
-            start_worker(memory)
+        has_work = (sessions.end if event.name == "SessionEnd" else sessions.queue)(event.session)
+    if event.name == "PreCompact":
+        has_work |= sessions.close_batch(event.session)
+    if has_work:
+        start_worker(memory)
     return Answer(notice=_news(memory) if event.name == "Stop" else "")  # the other events show no message
 
 
@@ -106,14 +109,20 @@ def _start(memory: Holdover, event: Event) -> Answer:
         sessions.reset_shown(event.session)
     if event.source in ("clear", "fork"):
         sessions.inherit_pause(event.session)
-    problem = _caught_up(memory, lambda: start_worker(memory) if sessions.catch_up_all() else None)
+    problem = _caught_up(
+        memory, lambda: start_worker(memory) if sessions.catch_up_all() or _has_llm_work(memory) else None
+    )
     brief = memory.brief(event.session, known=already_loaded(event.folder))
     if failures := sessions.failures():
-        problem = f"some work is waiting to be retried. {one_line(failures[0], 200)}"
+        problem = f"some work is waiting to be retried. {one_line(failures[0], 250)}"
     is_new = memory.settings.notices and event.source == "startup" and memory.is_empty()
     offer = "nothing is remembered yet. `holdover import` learns from your past sessions." if is_new else ""
     pause = "this session is paused. `! holdover resume` ends that." if sessions.is_paused(event.session) else ""
     return Answer(brief.text, problem or pause or _news(memory) or offer)
+
+
+def _has_llm_work(memory: Holdover) -> bool:
+    return memory.settings.has_llm and memory.has_work()
 
 
 def _prompt(memory: Holdover, event: Event) -> Answer:
@@ -141,4 +150,5 @@ def _news(memory: Holdover) -> str:
     latest = news[-1]
     replaced = [old for old in map(memory.get, latest.replaces[:1]) if old.reason == "replaced"]
     instead = "".join(f' in place of "{one_line(old.content, _NOTICE_CHARACTERS // 2)}"' for old in replaced)
-    return f'remembered "{one_line(latest.content, _NOTICE_CHARACTERS)}" ({latest.short_id}){instead}{more}'
+    verb = {"forgotten": "forgot", "done": "closed the todo"}.get(latest.reason or "", "remembered")
+    return f'{verb} "{one_line(latest.content, _NOTICE_CHARACTERS)}" ({latest.short_id}){instead}{more}'

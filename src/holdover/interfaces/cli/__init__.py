@@ -7,7 +7,7 @@ from collections.abc import Callable
 import typer
 
 from holdover import HoldoverError, __version__
-from holdover.interfaces.cli import background, demo, importing, memories, review, setup, store
+from holdover.interfaces.cli import background, demo, evaluation, importing, memories, review, setup, store, tags
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -25,7 +25,18 @@ def _group(heading: str, *commands: Callable[..., None]) -> None:
 _group("Start", demo.demo, setup.install, setup.uninstall, importing.import_, store.status)
 _group("Read", memories.recall, memories.list_, memories.show)
 _group("Change", memories.remember, memories.edit, memories.forget, memories.restore, memories.erase, memories.done)
-_group("Look after", review.review, store.projects, store.pause, store.resume, setup.config, store.key, background.work)
+_group(
+    "Look after",
+    review.review,
+    tags.tags,
+    store.projects,
+    store.pause,
+    store.resume,
+    setup.config,
+    store.key,
+    background.work,
+)
+_group("Check", store.doctor, evaluation.eval_)
 _group("Run by clients", background.mcp, background.hook)
 
 

@@ -36,7 +36,7 @@ def work(
     ] = False,
     user: User = None,
 ) -> None:
-    """Finish queued work now: unread transcripts, the model's download, and missing vectors."""
+    """Finish queued work now: unread transcripts, the model's download, missing vectors, and LLM batches."""
     from holdover.interfaces.cli.importing import finish_work
     from holdover.interfaces.cli.model import fetch_model
     from holdover.interfaces.worker import run_worker
@@ -45,6 +45,7 @@ def work(
         if not background:
             fetch_model(memory.settings)
             memory.warm_up()
+            memory.retry_now()
             finish_work(memory)
             say(
                 "Nothing is left to do." if not memory.status().jobs else "Some work is waiting. See `holdover status`."

@@ -26,6 +26,7 @@ def import_(
     if not source.expanduser().exists():
         raise InputError(f"{source} does not exist" + ("." if path else ", so Claude Code has no past sessions here."))
     with open_store(user, None if project is None else project_given(project)) as memory:
+        fetch_model(memory.settings)
         with progress_bars() as bars:
             reading = bars.add_task("Reading sessions", total=None)
             report = memory.import_transcripts(
@@ -41,16 +42,24 @@ def import_(
         for error in report.errors:
             typer.echo(f"Not read: {error}", err=True)
         if memory.has_work():
-            fetch_model(memory.settings)
             finish_work(memory)
 
 
 def finish_work(memory: Holdover) -> None:
-    if not (total := memory.status().without_vectors):
+    def left() -> int:
+        state = memory.status()
+        return state.without_vectors + state.llm.unread * memory.settings.has_llm
+
+    if not (total := left()):
         memory.work()
-        return
-    with progress_bars() as bars:
-        task = bars.add_task("Indexing by meaning (Ctrl-C leaves the rest for later)", total=total)
-        while memory.work(seconds=1):
-            bars.update(task, completed=total - memory.status().without_vectors)
-        bars.update(task, completed=total - memory.status().without_vectors)
+    else:
+        with progress_bars() as bars:
+            doing = (
+                "Indexing, and reading with the language model" if memory.settings.has_llm else "Indexing by meaning"
+            )
+            task = bars.add_task(f"{doing} (Ctrl-C leaves the rest for later)", total=total)
+            while memory.work(seconds=1):
+                bars.update(task, completed=total - left())
+            bars.update(task, completed=total - left())
+    for failure in memory.sessions.failures():
+        typer.echo(failure, err=True)

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -26,7 +26,9 @@ def project_given(option: str | None) -> str | Path:
     return folder if is_spelled_as_a_path and (folder.is_dir() or os.path.isabs(option)) else option
 
 
-def open_store(user: str | None, project: str | Path | None = None, model: ModelUse = "fetch") -> Holdover:
-    memory = Holdover(user=user, project=project, model=model, interface="cli")
+def open_store(
+    user: str | None, project: str | Path | None = None, model: ModelUse = "fetch", **settings: Any
+) -> Holdover:
+    memory = Holdover(user=user, project=project, model=model, interface="cli", **settings)
     log_to_file(memory.home, memory.settings.log_level)
     return memory

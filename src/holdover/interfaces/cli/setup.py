@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, get_args
 import typer
 
 from holdover import InputError
+from holdover.interfaces.cli import llm_choice
 from holdover.interfaces.cli.model import fetch_model
 from holdover.interfaces.cli.options import Json, open_store
 from holdover.interfaces.cli.output import bold, dim, print_json, say
@@ -32,6 +33,11 @@ _NAMES = ", ".join(get_args(Client))
 
 def install(
     clients: Annotated[list[str] | None, typer.Argument(help=f"Any of {_NAMES}. By default, claude-code.")] = None,
+    llm: Annotated[
+        str | None, typer.Option(help="A language model for capture: off, claude, anthropic or openai.")
+    ] = None,
+    llm_model: Annotated[str | None, typer.Option(help="Its name, if not the provider's default.")] = None,
+    llm_url: Annotated[str | None, typer.Option(help="Its server's address.")] = None,
     dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
@@ -40,7 +46,9 @@ def install(
 
     chosen = _clients(clients or ["claude-code"])
     changes = plan.install(chosen, dry_run=True)  # a file that cannot be edited stops it before anything is made
+    choice = llm_choice.chosen(llm, llm_model, llm_url, may_ask=not (dry_run or as_json))
     if not dry_run:
+        llm_choice.save(choice)
         with open_store(None) as memory:
             fetch_model(memory.settings)
             key_source = memory.status().key_source
@@ -56,6 +64,7 @@ def install(
         say(
             "Claude Code asks before the model uses a memory tool. To stop that, allow `mcp__holdover` in /permissions."
         )
+    llm_choice.explain()
     say("\nNext, start a new session. To learn from your past ones, run `holdover import`.")
 
 

@@ -1,7 +1,7 @@
 """Commands about the store as a whole."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -13,6 +13,9 @@ from holdover.memory import to_plain
 from holdover.settings import load_settings
 from holdover.store.keys import find_key, key_file
 from holdover.text.lines import counted
+
+if TYPE_CHECKING:
+    from holdover.upkeep.status import LlmStatus
 
 Session = Annotated[
     str | None, typer.Option(envvar="CLAUDE_CODE_SESSION_ID", help="By default, the latest one in this project.")
@@ -44,6 +47,7 @@ def status(project: Project = None, user: User = None, as_json: Json = False) ->
             ("Memories", f"{state.memories['active']:,} active in all projects" + (f" ({others})" if others else "")),
             ("History", counted(state.turns, "turn")),
             ("Model", _MODEL_STATES[state.model]),
+            ("LLM", _llm(state.llm)),
             ("Clients", ", ".join(clients) or "none. Run `holdover install`"),
             ("Review", f"{counted(state.reviews, 'question')}. Run `holdover review`" if state.reviews else None),
             ("Waiting", _waiting(state.jobs, state.without_vectors)),
@@ -51,6 +55,22 @@ def status(project: Project = None, user: User = None, as_json: Json = False) ->
             ("Log", log if log.exists() else None),
         ]
     )
+
+
+def doctor(user: User = None, as_json: Json = False) -> None:
+    """Say what is wrong, and how to fix it. Exits with 1 if there is a fault."""
+    with open_store(user, model="none") as memory:
+        findings = memory.doctor()
+    if as_json:
+        print_json(findings)
+    else:
+        lines = [
+            f"{bold('Fault' if each.is_fault else 'Note ')}  {each.problem}\n       {dim(each.fix)}"
+            for each in findings
+        ]
+        say("\n".join(lines) or "All is well.")
+    if any(each.is_fault for each in findings):
+        raise typer.Exit(1)
 
 
 def projects(
@@ -121,6 +141,14 @@ def _project_here(memory: Holdover, project: str | Path) -> str | None:
         return memory.in_project(project).project
     except ExcludedError:
         return None
+
+
+def _llm(llm: "LlmStatus") -> str:
+    if llm.provider == "off" and not llm.tokens_this_month:
+        return "off, and nothing spent"
+    today = f"{llm.tokens_today:,} of {llm.daily_cap:,} tokens today in {counted(llm.calls_today, 'call')}"
+    unread = f", {counted(llm.unread, 'prompt')} to read" * bool(llm.unread)
+    return f"{llm.provider}: {today}, {llm.tokens_this_month:,} this month{unread}"
 
 
 def _waiting(jobs: int, without_vectors: int) -> str | None:

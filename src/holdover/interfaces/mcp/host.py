@@ -1,5 +1,6 @@
 """The state of one client's server: the open store, the session in progress, and the work done between prompts."""
 
+import os
 import threading
 from pathlib import Path
 from typing import Any
@@ -7,9 +8,10 @@ from typing import Any
 from holdover import Holdover, HoldoverError
 from holdover.capture.trust import ModelWrites
 from holdover.interfaces.claude_code import hooks
+from holdover.interfaces.worker import start_worker
 from holdover.logs import log, log_to_file
 from holdover.models import loader
-from holdover.settings import load_settings, store_folder
+from holdover.settings import NESTED, load_settings, store_folder
 from holdover.sources.wrappers import spoken
 
 
@@ -37,6 +39,8 @@ class Host:
         return memory.as_model(self._event.session, spoken(self._event.prompt))  # the file may lag behind the prompt
 
     def hook(self, payload: dict[str, Any]) -> str:
+        if os.environ.get(NESTED):
+            return ""
         try:
             event = hooks.Event.parse(payload)
             if event.name != "PreCompact":  # which comes in the middle of a turn, whose prompt still stands
@@ -59,7 +63,9 @@ class Host:
                 if idle_seconds is None:
                     idle_seconds = 60 * memory.settings.model_idle_minutes
                     memory.in_project(self._project).warm_up()
-                memory.work()
+                memory.work(llm=False)
+                if memory.has_work():  # a call to a language model must outlive this session, and its SDK is heavy
+                    start_worker(memory)
                 loader.return_freed_memory()
             except HoldoverError as error:
                 log.warning("Background work is waiting. %s", error)

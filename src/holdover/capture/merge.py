@@ -1,0 +1,104 @@
+"""Makes one memory of two statements of a fact, losing nothing that either holds. Call these in a transaction."""
+
+from holdover.capture.claims import read
+from holdover.capture.drafts import Draft, expiry, new_id
+from holdover.capture.judge import covers
+from holdover.capture.lifecycle import retire
+from holdover.capture.tags import terms_of
+from holdover.memory import Memory
+from holdover.store.searchable import Encoded
+from holdover.text.prose import joined
+from holdover.text.terms import terms
+from holdover.workspace import Workspace
+
+_MOST_CONFIDENT = 0.99
+_RESTATING_CLOSES = 0.25  # the share of the remaining doubt
+# A paraphrase swaps a word or two. More words of its own than this, and a statement has something to add.
+_MOST_SWAPPED_WORDS = 2
+
+
+def merge_draft(space: Workspace, twin: Memory, new: Draft) -> Memory:
+    """For a statement that makes the same claims as a stored one, or more, or fewer."""
+    said = new.memory
+    is_fuller = twin.project == said.project and _is_fuller(said.content, twin.content)
+    return _merge(space, twin, said, said.content if is_fuller else twin.content, new.encoded)
+
+
+def merge_stored(space: Workspace, older: Memory, newer: Memory) -> Memory:
+    """For two that the person or a language model found to be the same. Both wordings stay in its history."""
+    store = space.store
+    content = _with_every_detail(older.content, newer.content, space.settings.max_memory_characters)
+    if content != older.content:
+        keep_wording(space, older)
+    for turn_key in store.memories.sources(newer.id):
+        store.memories.add_source(older.id, turn_key)
+    for replaced in newer.replaces:
+        store.memories.update(replaced, replaced_by=older.id)
+    retire(space, newer, "reworded", by=older)
+    return _merge(space, older, newer, content, store.memories.encoded(newer.id))
+
+
+def reword(space: Workspace, memory: Memory, new: Draft) -> Memory:
+    """A better reading of the same words. It is no restatement, so it raises nothing by being said twice."""
+    if new.memory.content != memory.content:
+        keep_wording(space, memory)
+    for name in new.waiting_tags:
+        space.store.tags.propose(name, memory.id)
+    space.store.memories.update(memory.id, type=new.memory.type)
+    return _merge(space, memory, new.memory._replace(said_at=memory.said_at), new.memory.content, new.encoded)
+
+
+def keep_wording(space: Workspace, memory: Memory) -> None:
+    wording = memory._replace(id=new_id(), status="superseded", reason="reworded", replaced_by=memory.id)
+    space.store.memories.add(wording, Encoded(b"", None, None))
+    for turn_key in space.store.memories.sources(memory.id):
+        space.store.memories.add_source(wording.id, turn_key)
+
+
+def _merge(space: Workspace, kept: Memory, other: Memory, content: str, other_encoded: Encoded) -> Memory:
+    store = space.store
+    confidence = max(kept.confidence, other.confidence)
+    if other.origin != "model" and other.said_at != kept.said_at:
+        confidence = min(_MOST_CONFIDENT, confidence + (1 - confidence) * _RESTATING_CLOSES)
+    merged = kept._replace(
+        content=content,
+        tags=list(dict.fromkeys(kept.tags + other.tags)),
+        importance=max(kept.importance, other.importance),
+        said_at=max(kept.said_at, other.said_at),
+    )
+    # The model is never called inside a transaction: a new wording gets its vector at the next search.
+    encodings = {other.content: other_encoded, kept.content: store.memories.encoded(kept.id)}
+    is_newly_sensitive = other.unconfirmed and not kept.sensitive
+    if is_newly_sensitive:
+        store.reviews.add("sensitive", kept.id)
+    store.audit.record("merge", [kept.id])
+    return store.memories.update(
+        kept.id,
+        encodings.get(content, Encoded(b""))._replace(terms=terms_of(merged)),
+        content=content,
+        tags=merged.tags,
+        importance=merged.importance,
+        confidence=round(confidence, 4),
+        said_at=merged.said_at,
+        expires_at=expiry(space, merged.importance, merged.said_at),
+        shown_count=kept.shown_count + other.shown_count,
+        used_count=kept.used_count + other.used_count,
+        sensitive=kept.sensitive or other.sensitive,
+        unconfirmed=kept.unconfirmed or is_newly_sensitive,
+    )
+
+
+def _is_fuller(new: str, old: str) -> bool:
+    """It claims more, or claims the same with more of the small words, such as "only", that claims leave out."""
+    return covers(new, old) and (not covers(old, new) or set(terms(new)) > set(terms(old)))
+
+
+def _with_every_detail(older: str, newer: str, longest: int) -> str:
+    """The fuller wording, followed by the other if that has a name, a number or a point of its own."""
+    fuller, briefer = sorted((older, newer), key=lambda text: -len(set(terms(text))))
+    words = [{word for claim in read(text).claims for word in claim.words} for text in (fuller, briefer)]
+    own = words[1] - words[0]
+    weight = sum(1 if word.isascii() else 0.5 for word in own)  # a Chinese word is about two characters
+    has_detail = own & (read(briefer).names | read(briefer).settings) or weight > _MOST_SWAPPED_WORDS
+    both = joined(fuller, briefer)
+    return both if has_detail and len(both) <= longest else fuller
