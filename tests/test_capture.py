@@ -133,9 +133,17 @@ def test_an_accepted_proposal_is_a_decision(mem):
 @pytest.mark.parametrize(
     ("proposal", "reply", "kept"),
     [
-        ("For search:\n1. **Meilisearch**\n2. **Postgres full-text search**\nWhich?", "the second one", "We chose Postgres full-text search (For search)."),
+        (
+            "For search:\n1. **Meilisearch**\n2. **Postgres full-text search**\nWhich?",
+            "the second one",
+            "We chose Postgres full-text search (For search).",
+        ),
         ("The cache could be Valkey or Memcached.", "valkey please", "We chose Valkey (The cache)."),
-        ("I recommend storing all prices as integer cents. Sound good?", "yes", "Agreed: storing all prices as integer cents."),
+        (
+            "I recommend storing all prices as integer cents. Sound good?",
+            "yes",
+            "Agreed: storing all prices as integer cents.",
+        ),
         ("建议所有接口统一用游标分页，可以吗？", "可以", "已同意：所有接口统一用游标分页。"),
         ("I recommend storing all prices as integer cents. Sound good?", "no", None),
         ("I recommend storing all prices as integer cents. Sound good?", "yes, but not yet", None),
@@ -158,7 +166,10 @@ def test_a_short_reply_is_read_with_the_proposal_before_it(mem, proposal, reply,
             "Japan, so dates are shown in JST. Add a test once you have found it.",
             "Our customers are all in Japan, so dates are shown in JST.",
         ),
-        ("导出按钮今天一直报 500，帮我看下接口。线上数据库只有运维能连。找到原因以后补个测试。", "线上数据库只有运维能连。"),
+        (
+            "导出按钮今天一直报 500，帮我看下接口。线上数据库只有运维能连。找到原因以后补个测试。",
+            "线上数据库只有运维能连。",
+        ),
         ("On Windows, the build needs the MSVC toolchain.", "On Windows, the build needs the MSVC toolchain."),
     ],
 )
@@ -167,18 +178,26 @@ def test_the_lasting_sentence_is_found_with_no_cue(mem, text, kept):
 
 
 def test_a_statement_is_described(mem):
-    taste, rule = mem.observe(said("I've been really into cool jazz lately.", "Never force-push to a shared branch.")).memories
+    taste, rule = mem.observe(
+        said("I've been really into cool jazz lately.", "Never force-push to a shared branch.")
+    ).memories
     assert (taste.type, taste.project, taste.tags) == ("preference", None, ["hobbies"])
     assert (rule.type, rule.project, rule.importance, "git" in rule.tags) == ("preference", "shop", 4, True)
 
 
 def test_the_shipped_classifier_meets_its_targets_on_the_test_split(mem):
     report = mem.evaluate_capture(Path(__file__).parents[1] / "benchmarks" / "data" / "prompts.jsonl")
-    assert [(each.group, each.kept >= 0.8, each.junk <= 0.08) for each in report.scores] == [("en", True, True), ("zh", True, True)]
+    assert [(each.group, each.kept >= 0.8, each.junk <= 0.08) for each in report.scores] == [
+        ("en", True, True),
+        ("zh", True, True),
+    ]
     assert mem.is_empty()
 
 
-@given(st.text("ab 记住我们用，。,.?:\n`\"1)AB-{", max_size=60) | st.text(max_size=60), st.text("12.) or,?\nAB：还是", max_size=30))
+@given(
+    st.text('ab 记住我们用，。,.?:\n`"1)AB-{', max_size=60) | st.text(max_size=60),
+    st.text("12.) or,?\nAB：还是", max_size=30),
+)
 def test_any_text_can_be_read(model, text, proposal):
     heard = extract(intake.clean(text), FRIDAY, 0.1, model, proposal)
     assert all(finding.content and 0.1 <= finding.strength <= 1 for finding in heard.findings)

@@ -12,7 +12,14 @@ ROWS = [
     {"text": "ok, let's do vite", "before": "I suggest vite.", "keep": True, "lang": "en"},
     {"text": "Good morning!", "keep": True, "lang": "en"},
     {"text": "我们用 pnpm", "keep": False, "lang": "zh"},
-    {"lang": "zh", "turns": [{"role": "user", "text": "你好"}, {"role": "assistant", "text": "你好"}, {"role": "user", "text": "继续"}]},
+    {
+        "lang": "zh",
+        "turns": [
+            {"role": "user", "text": "你好"},
+            {"role": "assistant", "text": "你好"},
+            {"role": "user", "text": "继续"},
+        ],
+    },
     {"operation": "delete", "turns": [{"role": "user", "text": "Forget it.", "keep": True}]},
 ]
 LINES = "\n".join(json.dumps(row, ensure_ascii=False) for row in ROWS)
@@ -23,7 +30,10 @@ SCORES = [("en", 3, 0.6667, 0, None), ("zh", 0, None, 3, 0.3333)]
     ("name", "data"),
     [
         ("a.jsonl", LINES.encode()),
-        ("a.jsonl", ("\ufeff" + LINES.replace("\n", "\r\n\r\n").replace('"text"', '"Text"').replace("true", '"Yes"')).encode()),
+        (
+            "a.jsonl",
+            ("\ufeff" + LINES.replace("\n", "\r\n\r\n").replace('"text"', '"Text"').replace("true", '"Yes"')).encode(),
+        ),
         ("a.JSONL.GZ", gzip.compress(LINES.encode())),
     ],
     ids=["clean", "as saved", "gzipped"],
@@ -59,6 +69,10 @@ def test_a_language_model_is_scored_counted_and_its_failures_told(machine, api):
     assert "kept 0.000 of 1" in machine.ok("eval", "capture", "a.jsonl")
     api.script.extend([finds("The kiosk has no keyboard.", "it has no keyboard"), 401])
     report = machine.json("eval", "capture", "a.jsonl", "--llm", "openai")
-    assert (report["scores"][0]["kept"], report["tokens"], machine.json("status")["llm"]["tokens_today"]) == (1, 110, 110)
+    assert (report["scores"][0]["kept"], report["tokens"], machine.json("status")["llm"]["tokens_today"]) == (
+        1,
+        110,
+        110,
+    )
     assert "401" in machine.error("eval", "capture", "a.jsonl", "--llm", "openai")
     assert machine.json("list", "--all") == []

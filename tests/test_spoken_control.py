@@ -74,15 +74,23 @@ def test_other_words_remove_nothing(stocked, text):
     assert stocked.memories("archived") == []
 
 
-@pytest.mark.parametrize("text", ["forget that", "Actually, forget that.", "Don't remember that", "scratch that", "刚才那个别记了", "别再提了"])
+@pytest.mark.parametrize(
+    "text",
+    ["forget that", "Actually, forget that.", "Don't remember that", "scratch that", "刚才那个别记了", "别再提了"],
+)
 def test_forget_that_takes_back_the_last_prompt_and_what_it_replaced(mem, text):
     mem.observe(said("We use pnpm here.", "We use yarn here."))
     mem.observe([{"role": "assistant", "content": "Noted."}, *said(text)])
-    assert (contents(mem.memories()), contents(mem.memories("archived"))) == (["We use pnpm here."], ["We use yarn here."])
+    assert (contents(mem.memories()), contents(mem.memories("archived"))) == (
+        ["We use pnpm here."],
+        ["We use yarn here."],
+    )
 
 
 def test_never_mind_about_a_task_leaves_the_rule_that_came_with_it(mem):
-    mem.observe(said("Always sign commits. Now add a retry loop to the upload client.", "forget that, look at the logs"))
+    mem.observe(
+        said("Always sign commits. Now add a retry loop to the upload client.", "forget that, look at the logs")
+    )
     assert contents(mem.memories()) == ["Always sign commits."]
 
 
@@ -127,4 +135,7 @@ def test_a_start_takes_what_is_clear_at_once_and_a_worker_the_rest(machine):
     assert "We use pnpm here." in machine.hook(Session(machine, machine.home).start())[0]
     machine.settle()
     with Holdover(project=machine.home) as mem:
-        assert sorted(contents(mem.memories(None))) == ["We use pnpm here.", "payroll closes on the 25th so no releases that day"]
+        assert sorted(contents(mem.memories(None))) == [
+            "We use pnpm here.",
+            "payroll closes on the 25th so no releases that day",
+        ]

@@ -62,7 +62,9 @@ def test_the_command(machine):
     assert "waiting" in machine.ok("tags")
     machine.ok("tags", "approve", "pos")
     machine.ok("tags", "merge", "收银", "pos")
-    assert {"name": "retail", "approved": True, "memories": 1, "aliases": ["pos", "收银"]} in machine.json("tags", "rename", "pos", "retail")
+    assert {"name": "retail", "approved": True, "memories": 1, "aliases": ["pos", "收银"]} in machine.json(
+        "tags", "rename", "pos", "retail"
+    )
     assert "OLD NEW" in machine.error("tags", "rename", "retail")
     machine.ok("tags", "reject", "retail")
     assert machine.json("list")[0]["tags"] == []

@@ -56,9 +56,10 @@ _ASKING = set(
         "forget memory note todo list mark rule thing stuff one said told mentioned item task remove drop delete "
         "longer "
         "track anymore again ever everything stop bring remind remember earlier before use like prefer need still "
-        "already actually finally later soon sometime point now off go ahead get got around done finished completed"
+        "already actually finally later soon sometime point now off go ahead get got around done finished completed "
+        "morning afternoon evening night week weekend"
     )
-) | set("忘掉记忆待办条事说过再提别关于之前刚才用喜欢需得已经完成搞定好回头改天以后删除里从去吗")
+) | set("忘掉记忆待办条事说过再提别关于之前刚才用喜欢需得已经完成搞定好回头改天以后删除里从去吗件早晚午")
 _IRREGULAR = dict(
     pair.split(":")
     for pair in """bought:buy paid:pay sent:send wrote:write written:write built:build made:make took:take ran:run
@@ -82,6 +83,7 @@ def order_in(sentence: str, chances: dict[str, float], *, is_first: bool, is_all
     ):
         return Order("take back" if is_all and _TAKE_BACK.fullmatch(plain) else "never mind", "")
     asks = FORGET.search(plain)
+    plain = plain if asks else cues.without_padding(plain) or plain
     if (
         (cues.QUESTION.search(plain) and not asks)
         or cues.DOUBT.search(plain)
@@ -92,7 +94,12 @@ def order_in(sentence: str, chances: dict[str, float], *, is_first: bool, is_all
         return Order("drop the subject", sentence)
     if asks or chances["forget"] > max(_HALF, chances["done"]):
         return None if cues.DONT_FORGET.search(plain) else Order("forget", sentence)
-    is_report = chances["done"] > _LITTLE or FINISHED.search(plain) or _DID.search(plain)
+    is_report = (
+        chances["done"] > _LITTLE
+        or FINISHED.search(plain)
+        or _DID.search(plain)
+        or _IRREGULAR.keys() & set(terms(plain))
+    )
     return Order("done", sentence) if is_report else None
 
 

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from holdover.memory import MemoryType
 from holdover.text.prose import without_quotations
-from holdover.text.terms import normalise
+from holdover.text.terms import CJK, normalise
 from holdover.text.vocabulary import SPELLINGS
 
 
 def phrases(*alternatives: str) -> re.Pattern[str]:
-    """Word edges are ASCII, so that an English word is found between Chinese characters."""
-    return re.compile("|".join(alternatives), re.I | re.A)
+    """Word edges are ASCII, so that an English word is found between Chinese characters. `\\W` matches none."""
+    return re.compile("|".join(alternatives).replace(r"\W", rf"[^\w{CJK}]"), re.I | re.A)
 
 
 def plain(sentence: str) -> str:
@@ -287,7 +287,8 @@ TODO_LABEL = phrases(
 )
 SUPPOSING = phrases(
     r"(?:what if|suppose|imagine|pretend|hypothetically|let's (?:say|assume)|maybe|perhaps)\b",
-    r"if .{0,200}(?:'d|\b(?:would|could|might))\b", "(?:如果|要是)(?!.*(?:一律|都要|必须|先)).{0,100}会",
+    r"if .{0,200}(?:'d|\b(?:would|could|might))\b",
+    "(?:如果|要是)(?!.*(?:一律|都要|必须|先)).{0,100}会",
     "假如|假设|万一|也许|或许",
 )
 CONDITION = phrases(

@@ -38,7 +38,7 @@ def reconcile(space: Workspace, new: Draft) -> Memory:
     store, memory = space.store, new.memory
     related = find_related(space, new)
     # Words that were said before a memory was put away do not bring it back.
-    put_away = (old for old in related.same if old.status == "archived" and memory.said_at <= old.updated_at)
+    put_away = (old for old in related.same if old.status == "archived" and memory.said_at < old.updated_at)
     if memory.origin != "person" and (old := next(put_away, None)):
         return old
     if twin := _twin(memory, related):

@@ -8,7 +8,7 @@ from holdover.capture import intake
 from holdover.errors import InputError, NotFoundError
 from holdover.memory import Memory, Tag
 from holdover.text.terms import term_ids, terms
-from holdover.text.vocabulary import STARTER_TAGS, phrases_in, spelled_as_tag, topics_in
+from holdover.text.vocabulary import STARTER_TAGS, spelled_as_tag, topics_in
 from holdover.workspace import Workspace
 
 
@@ -33,8 +33,8 @@ def sort(space: Workspace, names: Iterable[str], *, by_person: bool) -> Sorted:
 def own_tags_in(space: Workspace, text: str) -> list[str]:
     """The person's own tags and aliases that the text names."""
     own = space.store.tags.meanings()
-    said = phrases_in(text) if own else set()
-    return [name for name, meaning in own.items() if meaning and (name in said or name.replace("-", " ") in said)]
+    said = set(terms(text)) if own else set()
+    return [name for name in own if own[name] and set() < set(terms(name.replace("-", " "))) <= said]
 
 
 def approved(space: Workspace) -> list[str]:

@@ -59,12 +59,12 @@ def tags_in(text: str) -> list[str]:
 
 def topics_in(text: str, *, as_query: bool = False) -> set[str]:
     """The tags and choices that a text is about."""
-    phrases = phrases_in(text)
+    phrases = _phrases(text)
     tables = (_STATED, _ARISING) if as_query else (_STATED,)
     return {topic for table in tables for phrase in phrases & table.keys() for topic in table[phrase]}
 
 
-def phrases_in(text: str) -> set[str]:
+def _phrases(text: str) -> set[str]:
     words = _WORD.findall(normalise(text).casefold())
     phrases = {f"{first} {second}" for first, second in itertools.pairwise(words)}
     for word in words:
