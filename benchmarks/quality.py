@@ -10,7 +10,7 @@ import json
 import os
 import sys
 import tempfile
-from collections import Counter, defaultdict
+from collections import defaultdict
 from pathlib import Path
 from statistics import mean
 
@@ -27,50 +27,52 @@ def fresh(root: str) -> Holdover:
     return Holdover(tempfile.mkdtemp(dir=root), project="test", key=os.urandom(32).hex(), **Settings()._asdict())
 
 
-def report(name: str, outcomes: dict[str, list]) -> None:
+def averaged(outcomes: dict[str, list]) -> dict[str, tuple[float, int]]:
+    return {label: (mean(values), len(values)) for label, values in outcomes.items()}
+
+
+def report(name: str, scores: dict[str, tuple[float, int]]) -> None:
     print(name)
-    for label, values in outcomes.items():
-        print(f"  {label:<44}{mean(values):.3f}  of {len(values):,}")
+    for label, (score, count) in scores.items():
+        print(f"  {label:<44}{score:.3f}  of {count:,}", flush=True)
 
 
-def score_prompts(root: str, examples: list[dict]) -> dict[str, list]:
+def score_capture(root: str, path: Path) -> dict[str, tuple[float, int]]:
+    with fresh(root) as memory:
+        scores = memory.evaluate_capture(path).scores
+    return {f"{each.group}: lasting kept": (each.kept, each.lasting) for each in scores} | {
+        f"{each.group}: junk a passing turn": (each.junk, each.passing) for each in scores
+    }
+
+
+def score_pairs(root: str, path: Path) -> dict[str, tuple[float, int]]:
     outcomes = defaultdict(list)
-    for example in sorted(examples, key=lambda each: (each["lang"], not each["keep"])):
-        with fresh(root) as memory:
-            kept = memory.observe([{"role": "user", "content": example["text"]}]).memories
-        outcomes[f"{example['lang']}: {'lasting' if example['keep'] else 'passing'} prompts kept"].append(bool(kept))
-    return outcomes
-
-
-def score_sessions(root: str, sessions: list[dict]) -> dict[str, list]:
-    outcomes = defaultdict(list)
-    for session in sessions:
-        turns = [{"role": turn["role"], "content": turn["text"], "id": at} for at, turn in enumerate(session["turns"])]
-        with fresh(root) as memory:
-            sources = Counter(int(each.source_turn) for each in memory.observe(turns).memories)
-        if session["operation"] == "add":
-            outcomes["sessions that add a memory yield it"].append(any(session["turns"][at]["keep"] for at in sources))
-        elif session["kind"] == "none":
-            outcomes["memories a turn of small talk"] += [
-                sources[each["id"]] for each in turns if each["role"] == "user"
-            ]
-    return outcomes
-
-
-def score_pairs(root: str, pairs: list[dict]) -> dict[str, list]:
-    outcomes = defaultdict(list)
-    for pair in sorted(pairs, key=lambda each: each["label"]):
+    for pair in sorted(rows(path), key=lambda each: each["label"]):
         with fresh(root) as memory:
             first, second = memory.remember(pair["a"]), memory.remember(pair["b"])
-            asked = any(review.kind == "conflict" for review in memory.reviews())
+            asked = any(len(review.memory_ids) == 2 for review in memory.reviews())
         for outcome, happened in (("merged", first.id == second.id), ("superseded", second.replaces), ("asked", asked)):
             outcomes[f"{pair['label']}: {outcome}"].append(bool(happened))
-    return outcomes
+    return averaged(outcomes)
 
 
-def score_context(root: str, stores: list[dict]) -> dict[str, list]:
+def score_crowding(root: str, path: Path) -> dict[str, tuple[float, int]]:
+    """All of a language's lasting prompts in one store, where each is judged against its 20 nearest."""
     outcomes = defaultdict(list)
-    for store in stores:
+    for lang in ("en", "zh"):
+        with fresh(root) as memory:
+            for example in rows(path):
+                if example["keep"] and example["lang"] == lang and not example.get("before"):
+                    memory.observe([{"role": "user", "content": example["text"]}])
+            asked = {review.memory_ids[-1] for review in memory.reviews() if len(review.memory_ids) == 2}
+            outcomes["memories that raise a question"] += [each.id in asked for each in memory.memories(None)]
+            outcomes["memories superseded"] += [each.status == "superseded" for each in memory.memories(None)]
+    return averaged(outcomes)
+
+
+def score_context(root: str, path: Path) -> dict[str, tuple[float, int]]:
+    outcomes = defaultdict(list)
+    for store in rows(path):
         with fresh(root) as memory:
             ids = [memory.remember(content).id for content in store["memories"]]
             for prompt in store["prompts"]:
@@ -79,12 +81,12 @@ def score_context(root: str, stores: list[dict]) -> dict[str, list]:
                     outcomes["silent on unrelated prompts"].append(not shown)
                 else:
                     outcomes["wanted memory shown"].append(ids[prompt["wanted"]] in shown)
-    return outcomes
+    return averaged(outcomes)
 
 
-def score_history(root: str, stores: list[dict]) -> dict[str, list]:
+def score_history(root: str, path: Path) -> dict[str, tuple[float, int]]:
     outcomes = defaultdict(list)
-    for store in stores:
+    for store in rows(path):
         sessions = defaultdict(list)
         for turn in store["turns"]:
             sessions[turn["session"]].append(turn | {"content": turn["text"], "name": turn["speaker"]})
@@ -95,25 +97,26 @@ def score_history(root: str, stores: list[dict]) -> dict[str, list]:
                 found = {hit.turn.id for hit in memory.search_history(question["text"], 5)} & set(question["evidence"])
                 outcomes["R@5"].append(len(found) / len(set(question["evidence"])))
                 outcomes["hit@5"].append(bool(found))
-    return outcomes
+    return averaged(outcomes)
 
 
 def main() -> None:
     own = Path(__file__).parent / "data"
     sets = [
-        (score_prompts, own / "prompts.jsonl"),
+        (score_capture, own / "prompts.jsonl"),
+        (score_crowding, own / "prompts.jsonl"),
         (score_pairs, own / "pairs.jsonl"),
         (score_context, own / "context.jsonl"),
     ]
     for folder in map(Path, sys.argv[1:]):
-        scorers = {"capture": score_sessions, "pairs": score_pairs, "gate": score_context, "recall": score_history}
+        scorers = {"capture": score_capture, "pairs": score_pairs, "gate": score_context, "recall": score_history}
         sets += [
             (scorer, path) for name, scorer in scorers.items() for path in sorted(folder.glob(f"{name}/*.jsonl.gz"))
         ]
     for scorer, path in sets:
         with tempfile.TemporaryDirectory() as root:
             os.environ["HOLDOVER_CONFIG_DIR"] = root
-            report(f"{path.parent.name}/{path.name}", scorer(root, rows(path)))
+            report(f"{path.parent.name}/{path.name}", scorer(root, path))
 
 
 if __name__ == "__main__":
