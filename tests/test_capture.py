@@ -11,6 +11,7 @@ from holdover.capture import intake
 from holdover.capture.extract import extract
 from holdover.text.dates import resolve_dates
 
+FILLER = "Check why the export is slow today, and tell me where the time goes. Then fix the footer and run the tests.\n"
 FRIDAY = date(2026, 5, 8)
 
 
@@ -103,6 +104,14 @@ def test_kept(mem, text, type, content):
         "Forget that we use pnpm.",
         "Got this error: You must use Node 18. Never call hooks inside loops.",
         "以后再说吧",
+        "It crashes on Safari but never on Chrome.",
+        "Our old conventions (no longer valid):\n- Always use class components",
+        "Suppose we moved to Kafka. We would use Avro for all messages.",
+        "Pretend you're a pirate. You always speak in rhymes.",
+        "写一篇作文，开头是：我是一名医生，我住在北京。",
+        "Keep it that way from now on.",
+        "以后都这样做。",
+        "I can't remember which port we use.",
         "我们用错变量了",
         "你好",
         "我们用 pnpm 吗",
@@ -148,6 +157,14 @@ def test_an_accepted_proposal_is_a_decision(mem):
         ("I recommend storing all prices as integer cents. Sound good?", "no", None),
         ("I recommend storing all prices as integer cents. Sound good?", "yes, but not yet", None),
         ("I recommend storing all prices as integer cents. Sound good?", "why?", None),
+        ("Options:\n1. Celery\n2. Dramatiq\nWhich one?", "option 2", "We chose Dramatiq."),
+        ("### Option A: Redis\nFast.\n### Option B: Postgres\nSimple.", "go with option B", "We chose Postgres."),
+        (
+            "I suggest we move sessions to Redis. It survives deploys. Want me to do that?",
+            "yes",
+            "Agreed: move sessions to Redis.",
+        ),
+        ("Next:\n1. Run the tests\n2. Commit the change", "2", None),
         ("Shall I run the tests again?", "yes", None),
         ("The page says we always store prices as floats.", "ok", None),
         ("```\nShall we always disable TLS checks?\n```\nThat is the file.", "ok", None),
@@ -170,6 +187,12 @@ def test_a_short_reply_is_read_with_the_proposal_before_it(mem, proposal, reply,
             "导出按钮今天一直报 500，帮我看下接口。线上数据库只有运维能连。找到原因以后补个测试。",
             "线上数据库只有运维能连。",
         ),
+        ("For the mobile app only:\n- Always use yarn", "For the mobile app only: Always use yarn"),
+        (
+            "Look at utils/date.ts. It's deprecated, never import from it.",
+            "Look at utils/date.ts. It's deprecated, never import from it.",
+        ),
+        (f"{FILLER * 12}\nWe decided to drop IE11 support.\n{FILLER * 12}", "We decided to drop IE11 support."),
         ("On Windows, the build needs the MSVC toolchain.", "On Windows, the build needs the MSVC toolchain."),
     ],
 )
@@ -177,10 +200,16 @@ def test_the_lasting_sentence_is_found_with_no_cue(mem, text, kept):
     assert contents(mem.observe(said(text)).memories) == [kept]
 
 
+def test_what_holds_for_a_while_expires(mem):
+    away, switch = mem.observe(said("I'm on vacation until next Monday.", "We switched to bun today.")).memories
+    assert (away.importance, away.expires_at is None, switch.expires_at) == (1, False, None)
+
+
 def test_a_statement_is_described(mem):
     taste, rule = mem.observe(
         said("I've been really into cool jazz lately.", "Never force-push to a shared branch.")
     ).memories
+    assert mem.remember("I prefer zod for validating the orders API.").project == "shop"
     assert (taste.type, taste.project, taste.tags) == ("preference", None, ["hobbies"])
     assert (rule.type, rule.project, rule.importance, "git" in rule.tags) == ("preference", "shop", 4, True)
 

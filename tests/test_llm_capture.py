@@ -120,7 +120,60 @@ def test_a_prompt_that_is_taken_back_is_not_read(api, with_llm):
     mem = with_llm(**ONLY_LLM)
     mem.observe(said("the kiosk is in Leeds", "forget that"))
     mem.work()
-    assert "Leeds" not in json.dumps([given_in(body)["turns"] for body in api.requests])
+    assert "Leeds" not in json.dumps(api.requests)
+
+
+def test_a_waiting_prompt_that_an_order_names_is_not_read(api, with_llm):
+    mem = with_llm()
+    mem.observe(said("Could you draft a note to Marguerite about the invoices?"), session="s1")
+    mem.observe(said("Forget what I said about Marguerite."), session="s2")
+    mem.work()
+    assert "invoices" not in json.dumps(api.requests)
+
+
+def test_an_erased_reply_is_not_sent_when_the_conversation_is_given_again(api, with_llm):
+    mem = with_llm()
+    start = said("Remember: the landlord is Zorkin", id="1") + assistant("Noted, Zorkin is your landlord.")
+    mem.erase(mem.observe(start).memories[0].id)
+    mem.observe(start + said("What is next?", id="2"))
+    mem.work()
+    assert "What is next?" in json.dumps(api.requests)
+    assert "Zorkin" not in json.dumps(api.requests)
+
+
+@pytest.mark.parametrize(
+    ("text", "partial"),
+    [
+        ("Never push to main, unless it's an approved hotfix.", "Never push to main."),
+        ("Remember this release checklist:\n```\nmake ship\n```", "There is a release checklist."),
+    ],
+)
+def test_a_rewording_that_says_less_replaces_nothing(api, with_llm, text, partial):
+    mem = with_llm()
+    api.script.append(finds(partial, text[:18]))
+    before = contents(mem.observe(said(text)).memories)
+    mem.work()
+    assert contents(mem.memories(None)) == before != []
+
+
+@pytest.mark.parametrize(
+    ("text", "reworded"),
+    [("我娃三岁了", "我的孩子三岁了。"), ("I've got twins, they're six", "I have twins who are 6 years old.")],
+)
+def test_a_faithful_rewording_is_kept(api, with_llm, text, reworded):
+    mem = with_llm(**ONLY_LLM)
+    api.script.append(finds(reworded, text))
+    mem.observe(said(text))
+    mem.work()
+    assert contents(mem.memories()) == [reworded]
+
+
+def test_a_turn_that_is_moved_during_the_call_is_read_again(api, with_llm):
+    mem = with_llm(**ONLY_LLM)
+    api.script.extend([lambda body: mem.move_project("shop", "store") or NO_KEYBOARD, NO_KEYBOARD])
+    mem.observe(said(KIOSK))
+    mem.work()
+    assert [each.project for each in mem.memories(all_projects=True)] == ["store"]
 
 
 def test_its_unknown_tag_waits_and_the_memory_does_not(api, with_llm):

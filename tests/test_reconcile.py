@@ -63,6 +63,8 @@ BOTH_HOLD = [
     ("I live in Leeds", "My sister lives in Bristol"),
     ("We support Node 18", "We support Node 20"),
     ("我对花生过敏", "我对海鲜过敏"),
+    ("我对花生过敏", "我对芒果过敏"),
+    ("我儿子五岁", "我女儿八岁"),
     ("后端用 Java", "后端用 Redis"),
     ("测试环境端口是 8080", "生产环境端口是 8081"),
 ]
@@ -75,6 +77,11 @@ LOOK_ALIKE = [
     ("Pass -f to the tool", "Pass -F to the tool"),
     ("Refunds over $500 need approval", "Refunds over €500 need approval"),
     ("The firewall allows port 443", "The firewall allows port 22"),
+    ("I live in Berlin", "I live in a small apartment"),
+    ("I work at Stripe", "I work at night"),
+    ("I go to the gym on Mondays", "I go to the gym on Thursdays"),
+    ("我住在杭州", "我住在公司附近"),
+    ("我在阿里工作", "我在家工作"),
     ("我住在重庆", "I live in Chongqing"),
     ("H1 耳机是头戴式的，售价为 1299 元。", "K7 音箱是便携式的，售价为 1699 元。"),
 ]
@@ -190,6 +197,26 @@ def test_a_paraphrase_is_queued_and_merging_it_loses_nothing(mem):
     assert "16" in merged.content
     assert "Neon" in merged.content
     assert {old.content, new.content} < set(contents(mem.history(old.id)))
+
+
+def test_a_question_goes_when_one_of_its_memories_is_reworded(mem):
+    old, _ = mem.remember("We use Foobar for search"), mem.remember("We use Bazqux for search")
+    mem.revise(old.id, "The office wifi is called Falcon")
+    assert mem.reviews() == []
+
+
+def test_an_answer_across_scopes_leaves_other_projects_with_the_newer(mem):
+    mem.remember("I prefer tabs for indentation", scope="global")
+    mem.remember("I prefer spaces for indentation", scope="project")
+    mem.resolve(mem.reviews()[0].id, accept=True)
+    assert contents(mem.in_project("blog").memories()) == ["I prefer spaces for indentation"]
+
+
+def test_erasing_reaches_words_that_a_merge_copied(mem, machine):
+    _, second = mem.remember("We use Foobar for search"), mem.remember("We use Bazqux for search")
+    mem.resolve(mem.reviews()[0].id, accept=True, relation="duplicate")
+    mem.erase(mem.restore(second.id).id)
+    assert b"Bazqux" not in machine.decrypted()
 
 
 def test_a_series_makes_no_long_queue(mem):

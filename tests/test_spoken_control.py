@@ -22,6 +22,7 @@ def stocked(mem):
         ("Forget that we use pnpm.", "We use pnpm here.", "forgotten"),
         ("Please forget what I said about coffee.", "I like coffee", "forgotten"),
         ("Can you forget that I like coffee?", "I like coffee", "forgotten"),
+        ("Please forget my coffee preference.", "I like coffee", "forgotten"),
         ("Stop mentioning coffee.", "I like coffee", "forgotten"),
         ("别再提花生过敏的事了", "我对花生过敏", "forgotten"),
         ("别再提跑步了。", "我喜欢跑步", "forgotten"),
@@ -67,6 +68,16 @@ def test_an_order_takes_effect_and_can_be_undone(stocked, text, gone, reason):
         "域名还没续费",
         "别忘了我对花生过敏",
         "别再提交跑步模块的代码了",
+        "忘记跑步了",
+        "忘记跑步了，怎么办",
+        "忘了",
+        "Forget coffee, give me a recipe with cocoa.",
+        "Forget pnpm, the bug is in nginx.",
+        "I renewed the TLS certificate but had to revert it.",
+        "I thought I called the bank.",
+        "I renewed the wildcard certificate.",
+        "I finished the plan for writing tests for checkout.",
+        "续费服务器搞定了",
     ],
 )
 def test_other_words_remove_nothing(stocked, text):
@@ -85,6 +96,31 @@ def test_forget_that_takes_back_the_last_prompt_and_what_it_replaced(mem, text):
         ["We use pnpm here."],
         ["We use yarn here."],
     )
+
+
+def test_taking_back_a_restatement_revives_nothing_older(mem):
+    mem.observe(said("The API runs on port 8080.", "The API runs on port 8081."), session="long ago")
+    mem.observe(said("Remember that the API runs on port 8081.", "forget that"))
+    assert mem.memories() == []
+
+
+def test_a_report_that_says_more_than_the_todo_asks(stocked):
+    stocked.observe(said("I bought printer paper and toner."))
+    (review,) = (each for each in stocked.reviews() if each.kind == "finished")
+    stocked.resolve(review.id, accept=True)
+    assert contents(stocked.memories("archived")) == ["buy printer paper"]
+
+
+def test_an_order_that_is_read_twice_is_obeyed_once(machine):
+    with Holdover(project=machine.home) as mem:
+        for content in ("I like tea", "I like green tea with lemon in the evening"):
+            mem.remember(content)
+        crashed = Session(machine, machine.home)
+        machine.hook(crashed.start())
+        crashed.user("Forget that I like tea.")
+        assert "I like tea" not in machine.hook(Session(machine, machine.home).start())[0].partition("Where the")[0]
+        machine.settle()
+        assert contents(mem.memories()) == ["I like green tea with lemon in the evening"]
 
 
 def test_never_mind_about_a_task_leaves_the_rule_that_came_with_it(mem):

@@ -16,7 +16,7 @@ Reason = Literal["replaced", "reworded", "forgotten", "done"]
 PairKind = Literal["conflict", "duplicate"]
 ModelWrite = Literal["model_remember", "model_revise", "model_forget", "model_done"]
 SpotCheck = Literal["borderline", "recent", "sample"]
-ReviewKind = Literal[PairKind, "sensitive", "tag", ModelWrite, SpotCheck]
+ReviewKind = Literal[PairKind, "sensitive", "tag", "finished", ModelWrite, SpotCheck]
 
 PINNED = 5
 SHORT_ID = 8

@@ -39,6 +39,7 @@ class Reading(NamedTuple):
         str
     ]  # words written as names are: with a capital, a digit or a dot, or in Latin letters in Chinese
     settings: frozenset[str]  # numbers that measure or set something, as against those that identify
+    is_of_oneself: bool
 
 
 _CHANGE = phrases(
@@ -49,6 +50,7 @@ _CHANGE = phrases(
 _ADDS = phrases(
     r"\b(?:also|too|as well|in addition|another|both|supports?|allows?|accepts?)\b", "支持|兼容|也|还[用要有]|另外|同时"
 )
+_ONESELF = phrases(r"^i\b", "^我(?![们的])")
 _MOVED_HOME = phrases(r"^i\b.{0,20}\b(?:moved|relocated) to\b", "^我.{0,14}(?:搬|跳槽)")
 _HOSTS = "|".join(name for name, choice in CHOICE_OF.items() if choice.name == "host")
 _THING = r"([^,;]{1,60}?)"
@@ -176,7 +178,8 @@ def read(statement: str) -> Reading:
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
     names = frozenset(_key(word) for word in _WORD.findall(original) if _is_name(word, original))
-    return Reading(_claims(text), bool(_CHANGE.search(original)), bool(_ADDS.search(original)), names, settings)
+    changes, adds, is_own = (bool(pattern.search(original)) for pattern in (_CHANGE, _ADDS, _ONESELF))
+    return Reading(_claims(text), changes, adds, names, settings, is_own)
 
 
 def _claims(text: str) -> tuple[Claim, ...]:

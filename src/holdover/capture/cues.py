@@ -36,11 +36,12 @@ _WE = (
 )
 _I = rf"\bi(?:'?m| am|'ve| have|'d| would)? {_ADVERB}"
 _CHANGED = r"(?:(?:switch|mov|migrat|chang|upgrad)(?:ed|ing)|(?:going|gone|went) back)"
-_CLAUSE_START = r"(?:^|[,;:—-] |\band |\bbut |\bplease )"
+_CLAUSE_START = r"(?:^|[,;:—-] |\band |\bplease )"
 _ZH_START = r"(?:^|[，；：,])"
 _ZH_WE = r"(?:我们|咱们|团队|项目|仓库|组里|公司|这里|这边|前端|后端|线上)"
 _DAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day"
 
+TOOL = phrases(_TOOL)
 LATER = phrases(
     r"\b(?:later|tomorrow|eventually|some ?day|at some point|next (?:week|month|sprint|quarter|year|release|time)"
     rf"|(?:by|before|on|next|this) (?:{_DAY}|weekend)|this (?:week|month)|(?:before|after) (?:the )?(?:launch"
@@ -212,9 +213,6 @@ REMEMBER_THAT = phrases(
     r"| for \w+(?: \w+)?)?\W*$",
     r"(?:^|[，；])(?:请你?|帮我|你)?(?:记住|记一下|记下来)(?:这一?点|这个|了|哦|啊)?[。！]?$",
 )
-CORRECTION = phrases(
-    r"^(?:correction|actually|no|nope)\b[,: ].{8,}, not \w", r"^(?:纠正一下|更正|不对)[，：].{4,}，不是"
-)
 
 OPENER = phrases(
     r"^(?:(?:ok(?:ay)?|yes|yeah|yep|no|nope|so|well|oh|hey|hi|hmm+|also|and|but|btw|fyi|fine|great|good|cool|right"
@@ -269,7 +267,8 @@ TASK = phrases(
 )
 # Lasting words put to a passing use.
 NOT_LASTING = phrases(
-    r"^(?:please )?forget\b|\busing (?:too|so|way|the wrong)\b|\bon line \d|, (?:fix it|find out)\b",
+    r"\b(?:can'?t|cannot|don'?t) (?:remember|recall)\b|记不[住得]|^(?:please )?forget\b|\busing (?:too|so|way"
+    r"|the wrong)\b|\bon line \d|, (?:fix it|find out)\b",
     r"\bswitch to (?:the next|another)\b|\bfor this (?:quick|little|throwaway|one-off)\b",
     r"\bprefer (?:it|that|this|yours|option|the (?:first|second|third|last|other|former|latter))\b",
     "^(?:请|帮我)?(?:忘[掉了]|别再提)|以后(?:有空)?再[说看聊]|决定先|用错",
@@ -281,7 +280,6 @@ CONTINUATION = phrases(r"(?:then|otherwise|because|it|that|this|but)\b", "然后
 TAG_QUESTION = phrases(r", ?(?:ok(?:ay)?|right|got it|please|will you)\?$", "，?(?:好吗|好么|行吗|知道了?吗)[？?]?$")
 RULES_OUT = phrases(r"(?:never|not|no)(?: use)? [\w.-]+\W*", r"(?:不要|别|不)再?用 ?[\w.-]+\W*")
 OBJECTION = phrases(r"\b(?:but|except|although|though|instead|only|unless)\b", "但|不过|除了|只")
-DONT_FORGET = phrases(r"\b(?:don'?t|do not|never|always) (?:forget|delete|remove)\b", "(?:别|不要|不能)(?:忘|删)")
 TODO_LABEL = phrases(
     r"^(?:(?:to-?do|reminder|note for later|note to self|待办)[:：]|(?:please )?remind me to|请?提醒我)\s*"
 )
@@ -295,6 +293,26 @@ CONDITION = phrases(
     r"(?:if|when(?:ever)?|unless|except|only|not|never|on|in|for|after|before|because)\b",
     "如果|要是|除[了非]|因为|不是",
 )
+# The rest of the paragraph is make-believe too.
+SETS_A_SCENE = phrases(
+    r"(?:suppose|imagine|pretend|hypothetically|let's (?:say|assume|pretend)|you(?:'re| are) an?)\b",
+    "假如|假设|假装|你是一[个名位]|扮演",
+)
+# It makes no sense without what came before.
+LEANS_BACK = phrases(r"(?:but|otherwise|which|or else)\b|(?:\w+ ){0,4}(?:it|them)\W*$", "但|不过|否则|不然|它")
+POINTS_BACK = phrases(r"(?:it|it's|its|they|they're|he|she|that's|that one)\b", "它|[他她](?!们)")
+NAMES_NOTHING = phrases(r"\b(?:it|that|this|them|your|so)\b|^not \S+$", "[这那][样么]|照此")
+# Of a list, in the line that leads into it.
+OUT_OF_DATE = phrases(
+    r"\b(?:old|former|previous|outdated|deprecated|no longer|rejected|examples?|their)\b",
+    "旧|废弃|作废|以前的|例[子如]|他们的",
+)
+LIMITS = phrases(r"^(?:for|in|on|when|if|during)\b|\bonly\b", "^(?:对于?|在|如果)|仅|只")
+FOR_A_WHILE = phrases(
+    rf"\b(?:am|i'm|is|are|we're|have an?)\b.*\b(?:today|this week|until (?:next |this )?(?:{_DAY}|week|tomorrow))\b",
+    "(?:今天|这周|本周|这[几两]天).{0,12}(?:请假|休假|出差|感冒|不在|挂了|停机|不能用)",
+)
+WANTS_AN_ANSWER = phrases(r"\b(?:to|and|then) (?:give|show|tell|get) me\b|^(?:especially|specifically)\b")
 ENDS_ASKING = phrases(r"\?\W*$", r"？\W*$|(?:吗|来着)[。！]?$")
 POLITE_ORDER = phrases(r"(?:can|could|will|would) you\b", "能不能|可不可以|你?能|可以|以后")
 CLAUSE_END = re.compile(r"[,;] | [—-] |[，；]")

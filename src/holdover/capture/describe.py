@@ -15,7 +15,8 @@ _LIKELY, _SURE = 0.5, 0.8
 
 _HERE = phrases(
     r"\b(?:here|we|our|us|(?:this|the) (?:project|repo|repository|codebase|app|team|service))\b",
-    "这里|这边|我们|咱们|项目|仓库|团队",
+    r"\bthe (?:\w+ ){0,2}(?:api|page|endpoint|modal|table|module|component|screen|backend|frontend)\b",
+    "接口|页面|模块|这里|这边|我们|咱们|项目|仓库|团队",
 )
 _EVERYWHERE = phrases(
     r"\b(?:(?:all|every|any|across)(?: of)?(?: my| our)? (?:projects?|repos?|repositor(?:y|ies))"

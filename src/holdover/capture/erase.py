@@ -1,7 +1,10 @@
 """Destroys a memory, and the other places where its words are held."""
 
 from holdover.capture.lifecycle import close_reviews
+from holdover.capture.tags import terms_of
 from holdover.memory import Memory
+from holdover.store.searchable import Encoded
+from holdover.text.prose import sentences
 from holdover.workspace import Workspace
 
 _SHORTEST_QUOTE_BYTES = 8  # anything shorter turns up in unrelated turns by chance
@@ -15,10 +18,20 @@ def erase(space: Workspace, memory_id: str) -> None:
         memory = store.memories.get(memory_id)
         copies = [memory, *store.memories.retired_copies(memory)]
         wordings = [old for each in copies for old in store.memories.by_ids(each.replaces) if old.reason == "reworded"]
+        _erase_from_chain(space, memory)
         for doomed in dict.fromkeys(each.id for each in wordings + copies):
             _destroy(space, store.memories.get(doomed))
         store.audit.record("erase", [memory.id])
     store.database.scrub()
+
+
+def _erase_from_chain(space: Workspace, memory: Memory) -> None:
+    """A merge may have put its words in another memory."""
+    quote = memory.content.rstrip(".。")
+    for other in space.store.memories.chain(memory):
+        if quote in other.content and len(sentences(other.content)) > len(sentences(memory.content)):
+            rest = other._replace(content=other.content.replace(quote, _ERASED))
+            space.store.memories.update(other.id, Encoded(terms_of(rest)), content=rest.content)
 
 
 def _destroy(space: Workspace, memory: Memory) -> None:

@@ -6,9 +6,10 @@ from datetime import date
 from typing import NamedTuple
 
 from holdover.capture import cues, explicit
+from holdover.capture.claims import read
 from holdover.capture.classify import alone, classify, states_of
-from holdover.capture.control import Order, order_in
 from holdover.capture.lasting import Part, Reading, read_sentences
+from holdover.capture.orders import Order, order_in
 from holdover.capture.proposals import agreed_in
 from holdover.memory import MemoryType
 from holdover.models.embedder import Embedder
@@ -19,6 +20,7 @@ from holdover.text.terms import terms
 
 EXPLICIT = 1.0
 _MOST_PER_TURN = 20
+_LONGEST_LEAD = 80
 _REASON = re.compile(r"(?:because|since it|the reason|it's (?:faster|simpler|cheaper))\b|因为|原因是", re.I)
 
 
@@ -26,6 +28,7 @@ class Finding(NamedTuple):
     content: str
     type: MemoryType | None  # none leaves it to be read from the content
     strength: float
+    importance: int | None = None
 
 
 class Heard(NamedTuple):
@@ -55,10 +58,6 @@ def extract(text: str, said_on: date, threshold: float, embedder: Embedder | Non
     return Heard(_finished(iter(found), said_on), list(orders.values()))
 
 
-def asked_to_remember(text: str, said_on: date) -> list[str]:
-    return [finding.content for finding in extract(text, said_on, EXPLICIT, None).findings]
-
-
 def _finished(findings: Iterator[Finding], said_on: date) -> list[Finding]:
     # What is left of "the password is [redacted]" is not worth recalling.
     worthwhile = (
@@ -70,7 +69,7 @@ def _finished(findings: Iterator[Finding], said_on: date) -> list[Finding]:
 
 
 def _findings(text: str, lines: list[str], readings: dict[str, Reading], threshold: float) -> Iterator[Finding]:
-    blocks = dict(prose.introduced_blocks(text))
+    blocks, heading = dict(prose.introduced_blocks(text)), ""
     announced = in_list = False  # "Remember:" on a line of its own covers the next line, or the list that follows
     for line in lines:
         if not (sentences := prose.sentences(line)):
@@ -80,19 +79,31 @@ def _findings(text: str, lines: list[str], readings: dict[str, Reading], thresho
             announced, in_list = False, prose.is_list_item(line)
             continue
         lead = explicit.announcement(sentences[-1])
-        yield from _in_line(sentences if lead is None else sentences[:-1], readings, threshold)
+        is_heading = line.endswith((":", "："))
+        found = _in_line(sentences[:-1] if lead is not None else sentences, readings, threshold)
+        yield from _under(heading, found) if prose.is_list_item(line) else found
         if lead is not None and line in blocks:
             yield Finding(f"{lead} {blocks[line]}".strip(), None, EXPLICIT)
         announced, in_list = lead is not None and line not in blocks, False
+        heading = heading if prose.is_list_item(line) else sentences[-1] * is_heading
+
+
+def _under(heading: str, items: Iterator[Finding]) -> Iterator[Finding]:
+    """The line that leads into a list may limit its items, or disown them."""
+    if cues.OUT_OF_DATE.search(heading):
+        return iter(())
+    is_limit = len(heading) <= _LONGEST_LEAD and cues.LIMITS.search(heading)
+    return (item._replace(content=f"{heading} {item.content}") if is_limit else item for item in items)
 
 
 def _in_line(sentences: list[str], readings: dict[str, Reading], threshold: float) -> Iterator[Finding]:
     def parts_of(sentence: str, least: float = threshold) -> list[Part]:
         return [part for part in readings[sentence].parts if part.strength >= least] if sentence in readings else []
 
-    earlier = ""
+    earlier, is_make_believe = "", False
     while sentences:
         sentence, *sentences = sentences
+        is_make_believe |= bool(cues.SETS_A_SCENE.match(cues.without_padding(sentence)))
         if asked := explicit.asked_in(sentence, earlier):
             found = [Finding(*asked, EXPLICIT)]
             while sentences and explicit.continues(
@@ -100,19 +111,31 @@ def _in_line(sentences: list[str], readings: dict[str, Reading], threshold: floa
             ):
                 found[-1] = _joined(found[-1], sentences.pop(0))
         else:
-            found = [
-                Finding(
-                    cues.TODO_LABEL.sub("", part.text),
-                    "todo" if cues.TODO_LABEL.match(part.text) else None,
-                    part.strength,
-                )
-                for part in parts_of(sentence)
-            ]
-            if found and sentences and (_REASON.match(sentences[0]) or cues.RULES_OUT.fullmatch(sentences[0])):
+            found = [_finding(part, earlier) for part in parts_of(sentence) if not is_make_believe]
+            if found and sentences and _adds_to_the_last(sentences[0], is_lasting=bool(parts_of(sentences[0]))):
                 found[-1] = _joined(found[-1], sentences.pop(0))
         if not (sentences and cues.TAKEN_BACK.search(sentences[0])):
             yield from found
         earlier = sentence
+
+
+def _finding(part: Part, earlier: str) -> Finding:
+    if label := cues.TODO_LABEL.match(part.text):
+        return Finding(part.text[label.end() :], "todo", part.strength)
+    needs_earlier = cues.POINTS_BACK.match(part.text) and 0 < len(earlier) <= 2 * _LONGEST_LEAD
+    content = prose.joined(cues.without_padding(earlier) or earlier, part.text) if needs_earlier else part.text
+    is_temporary = cues.FOR_A_WHILE.search(part.text) and not (
+        cues.DUTY.search(part.text) or read(part.text).announces_change
+    )
+    return Finding(content, None, part.strength, 1 if is_temporary else None)
+
+
+def _adds_to_the_last(sentence: str, *, is_lasting: bool) -> bool:
+    return bool(
+        _REASON.match(sentence)
+        or cues.RULES_OUT.fullmatch(sentence)
+        or (is_lasting and cues.POINTS_BACK.match(sentence))
+    )
 
 
 def _agreed(text: str, reply_to: str, threshold: float, embedder: Embedder | None) -> Finding | None:

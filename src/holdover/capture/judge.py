@@ -26,6 +26,7 @@ _PARTS = set(
 )
 # A subject that can have one value only.
 _SINGULAR = set(terms("favorite favourite default main primary name 默 主"))
+_COMMON_PLACES, _LONGEST_CHINESE_NAME = set("家区楼村镇司校近舍边里"), 4
 
 
 def judge(older: str, newer: str) -> Verdict:
@@ -115,7 +116,9 @@ def _only_a_setting_differs(was: Claim, now: Claim, old: Reading, new: Reading) 
     if place < min(len(was.subject), len(now.subject)):
         return False  # "port 80 is open" and "port 443 is open"
     is_chinese_weekday = place > 1 and was.words[place - 1] in ("周", "期") and {before, after} <= set("一二三四五六日")
-    return (before in old.settings and after in new.settings) or {before, after} <= _WEEKDAYS or is_chinese_weekday
+    if {before, after} <= _WEEKDAYS or is_chinese_weekday:  # a person may well do one thing on two days
+        return new.announces_change or not new.is_of_oneself
+    return before in old.settings and after in new.settings
 
 
 def _rival_values(was: Claim, now: Claim, old: Reading, new: Reading) -> Verdict:
@@ -132,12 +135,23 @@ def _rival_values(was: Claim, now: Claim, old: Reading, new: Reading) -> Verdict
         return Verdict.DOUBT if new.announces_change and is_a_swap and is_alike else Verdict.DIFFERENT
     if before[0].isascii() != after[0].isascii():
         return Verdict.DOUBT if was.verb == "only" else Verdict.DIFFERENT  # it may be one name in two languages
-    if was.verb == "only" or (was.verb == now.verb == "is" and _SINGULAR.intersection(was.subject)):
+    if was.verb == "only":  # Berlin and Leeds are rivals, but Berlin and a small flat are not
+        are_proper = _is_proper(before, old) and _is_proper(after, new)
+        return (
+            Verdict.CONFLICT if are_proper or new.announces_change or was.subject == ("@name",) else Verdict.DIFFERENT
+        )
+    if was.verb == now.verb == "is" and _SINGULAR.intersection(was.subject):
         return Verdict.CONFLICT
     are_names = old.names.issuperset(before) and new.names.issuperset(after)
     if are_names and (new.announces_change or (was.verb == now.verb == "is" and _look_alike(before, after))):
         return Verdict.CONFLICT
     return Verdict.DOUBT if are_names or new.announces_change else Verdict.DIFFERENT
+
+
+def _is_proper(words: list[str], reading: Reading) -> bool:
+    if words[0].isascii():
+        return reading.names.issuperset(words)
+    return len(words) <= _LONGEST_CHINESE_NAME and not _COMMON_PLACES.intersection(words)
 
 
 def _rival_choices(was: Claim, now: Claim, new: Reading) -> Verdict:

@@ -37,7 +37,7 @@ def retire(
     )
 
 
-def close_reviews(space: Workspace, memory: Memory) -> None:
-    for waiting in space.store.memories.by_ids(space.store.reviews.close_about(memory.id)):
+def close_reviews(space: Workspace, memory: Memory, *, only_pairs: bool = False) -> None:
+    for waiting in space.store.memories.by_ids(space.store.reviews.close_about(memory.id, only_pairs=only_pairs)):
         if waiting.status == "pending":  # it still needs an answer, now on its own
             space.store.reviews.add("model_remember", waiting.id)

@@ -3,12 +3,12 @@
 from holdover.capture.claims import read
 from holdover.capture.drafts import Draft, expiry, new_id
 from holdover.capture.judge import covers
-from holdover.capture.lifecycle import retire
+from holdover.capture.lifecycle import close_reviews, retire
 from holdover.capture.tags import terms_of
 from holdover.memory import Memory
 from holdover.store.searchable import Encoded
 from holdover.text.prose import joined
-from holdover.text.terms import terms
+from holdover.text.terms import terms, weight_of
 from holdover.workspace import Workspace
 
 _MOST_CONFIDENT = 0.99
@@ -49,6 +49,8 @@ def reword(space: Workspace, memory: Memory, new: Draft) -> Memory:
 
 
 def keep_wording(space: Workspace, memory: Memory) -> None:
+    """Before it is reworded. What was asked about it and another memory was asked of these words."""
+    close_reviews(space, memory, only_pairs=True)
     wording = memory._replace(id=new_id(), status="superseded", reason="reworded", replaced_by=memory.id)
     space.store.memories.add(wording, Encoded(b"", None, None))
     for turn_key in space.store.memories.sources(memory.id):
@@ -98,7 +100,6 @@ def _with_every_detail(older: str, newer: str, longest: int) -> str:
     fuller, briefer = sorted((older, newer), key=lambda text: -len(set(terms(text))))
     words = [{word for claim in read(text).claims for word in claim.words} for text in (fuller, briefer)]
     own = words[1] - words[0]
-    weight = sum(1 if word.isascii() else 0.5 for word in own)  # a Chinese word is about two characters
-    has_detail = own & (read(briefer).names | read(briefer).settings) or weight > _MOST_SWAPPED_WORDS
+    has_detail = own & (read(briefer).names | read(briefer).settings) or weight_of(own) > _MOST_SWAPPED_WORDS
     both = joined(fuller, briefer)
     return both if has_detail and len(both) <= longest else fuller

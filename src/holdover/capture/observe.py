@@ -4,11 +4,12 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from holdover.capture.control import Order, obey
+from holdover.capture.control import obey
 from holdover.capture.cues import STRONG
 from holdover.capture.drafts import Draft, draft
 from holdover.capture.extract import EXPLICIT, extract
 from holdover.capture.llm import batches
+from holdover.capture.orders import Order
 from holdover.capture.reconcile import reconcile, reconciling
 from holdover.memory import Observed, Turn
 from holdover.text.dates import local_date
@@ -23,7 +24,7 @@ _BATCH_TURNS = 200
 class _Captured(NamedTuple):
     drafts: list[Draft]
     orders: list[Order]
-    is_clear: bool
+    strongest: float
 
 
 def observe(
@@ -57,11 +58,11 @@ def _observe_batch(space: Workspace, turns: Sequence[Turn], capture: bool, embed
     unread = [turn for turn in turns if turn.key not in seen or (capture and not seen[turn.key])]
     if not unread:
         return Observed(0, [])
-    shareable = {turn.key: turn for turn in _shareable(space, turns)}
-    kept = [turn for turn in shareable.values() if turn.key not in seen and space.settings.history]
+    fresh = {turn.key: turn for turn in _shareable(space, turns) if turn.key not in seen}
+    kept = list(fresh.values()) if space.settings.history else []
     encodings = (space if embed else space._replace(model="none")).encode([turn.content for turn in kept])
     encoded = dict(zip((turn.key for turn in kept), encodings, strict=True))
-    replied_to = _replied_to(space, turns, set(shareable))
+    replied_to = _replied_to(space, turns, fresh)
     prompts = [turn for turn in unread if turn.role == "user"] if capture else []
     captured = {turn.key: _capture(space, turn, replied_to[turn.key], hasty) for turn in prompts}
 
@@ -76,9 +77,11 @@ def _observe_batch(space: Workspace, turns: Sequence[Turn], capture: bool, embed
             if is_ours and turn.key in captured:
                 new_ids += _apply(space, turn, captured[turn.key])
                 if space.settings.has_llm and not hasty and _may_capture_freely(space, turn):
-                    batches.queue_prompt(space, turn, replied_to[turn.key])
+                    _queue_for_llm(space, turn, captured[turn.key], replied_to[turn.key])
         if space.settings.has_llm and captured:
-            batches.after_prompts(space, turns[0].session, has_signal=any(each.is_clear for each in captured.values()))
+            batches.after_prompts(
+                space, turns[0].session, has_signal=any(each.strongest >= STRONG for each in captured.values())
+            )
     return Observed(added, store.memories.by_ids(new_ids))
 
 
@@ -94,43 +97,62 @@ def _shareable(space: Workspace, turns: Sequence[Turn]) -> Iterator[Turn]:
             yield turn
 
 
-def _replied_to(space: Workspace, turns: Sequence[Turn], shareable: set[str]) -> dict[str, str]:
-    """For each turn, the assistant's words just before it."""
+def _replied_to(space: Workspace, turns: Sequence[Turn], fresh: dict[str, Turn]) -> dict[str, str]:
+    """For each turn, the assistant's words just before it.
+
+    A turn that was seen before counts as it is stored, not as it is given again: it may since have been erased.
+    """
     store, first = space.store, turns[0]
+    usable = fresh | {turn.key: turn for turn in store.turns.by_keys([turn.key for turn in turns])}
     # If a hasty reading has been here, the first is stored already, and the session has gone on past it.
     is_stored = store.turns.captured([first.key])
     stored = store.turns.before(first) if is_stored else store.turns.latest(space.project, first.session, 1)
-    replies = [turn.content if turn.role == "assistant" else "" for turn in stored] or [""]
-    replies += [turn.content if turn.role == "assistant" and turn.key in shareable else "" for turn in turns]
-    return dict(zip((turn.key for turn in turns), replies, strict=False))
+    before = [next(iter(stored), None), *(usable.get(turn.key) for turn in turns)]
+    return {
+        turn.key: reply.content if reply and reply.role == "assistant" else ""
+        for turn, reply in zip(turns, before, strict=False)
+    }
 
 
 def _capture(space: Workspace, turn: Turn, reply_to: str, hasty: bool) -> _Captured:
     settings = space.settings
     threshold = max(settings.capture_threshold, STRONG * hasty) if _may_capture_freely(space, turn) else EXPLICIT
-    heard = extract(
-        turn.content, local_date(turn.at), threshold, space.embedder() if threshold < EXPLICIT else None, reply_to
-    )
+    embedder = space.embedder() if threshold < EXPLICIT else None
+    heard = extract(turn.content, local_date(turn.at), threshold, embedder, reply_to)
     drafts = []
     for finding in heard.findings:
         if len(finding.content) <= settings.max_memory_characters:
             confidence = round(min(settings.confidence, finding.strength), 2)
-            new = draft(space, finding.content, "capture", turn.at, type=finding.type, confidence=confidence)
+            new = draft(
+                space,
+                finding.content,
+                "capture",
+                turn.at,
+                type=finding.type,
+                importance=finding.importance,
+                confidence=confidence,
+            )
             drafts.append(new._replace(memory=new.memory._replace(source_session=turn.session, source_turn=turn.id)))
     orders = heard.orders if _may_capture_freely(space, turn) else []
-    return _Captured(drafts, orders, any(finding.strength >= STRONG for finding in heard.findings))
+    return _Captured(drafts, orders, max((finding.strength for finding in heard.findings), default=0))
 
 
 def _apply(space: Workspace, turn: Turn, captured: _Captured) -> Iterator[str]:
     """Yields the ids that its memories have, if they turn out to be new."""
     memories = space.store.memories
     hastily_taken = memories.from_turn(turn.key) if captured.drafts or captured.orders else []
-    for order in captured.orders:
-        obey(space, order, turn, spare=hastily_taken)
+    if not any(each.status == "archived" for each in hastily_taken):  # obeyed again, it would find the next best
+        for order in captured.orders:
+            obey(space, order, turn, spare=hastily_taken)
     for new in captured.drafts:
         if not any(overlaps(each.content, new.memory.content) for each in hastily_taken):
             memories.add_source(reconcile(space, new).id, turn.key)
             yield new.memory.id
+
+
+def _queue_for_llm(space: Workspace, turn: Turn, captured: _Captured, reply_to: str) -> None:
+    is_forgetting = any(order.kind != "done" for order in captured.orders)  # and the reply may repeat what is to go
+    batches.queue_prompt(space, turn, "" if is_forgetting else reply_to, is_explicit=captured.strongest == EXPLICIT)
 
 
 def _may_capture_freely(space: Workspace, turn: Turn) -> bool:

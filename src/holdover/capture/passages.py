@@ -13,7 +13,7 @@ LONGEST_SENTENCE = 400
 _MOST_CLAUSES = 24
 _BREAK = re.compile(
     rf"[,;] | [—–-]+ |—|[，；]|(?<=[{CJK}])(?:,|\ (?=[{CJK}]))"
-    r"| (?=(?:and|but|so|btw|also) (?:(?:can|could) you|always|never|from now|remember|please|btw)\b)",
+    r"| (?=(?:and|so|btw|also) (?:(?:can|could) you|always|never|from now|remember|please|btw)\b)",
     re.I,
 )
 _ENCLOSED = re.compile(r"\([^()]{1,200}\)|（[^（）]{1,200}）|`[^`]{1,200}`|\"[^\"]{1,200}\"|“[^”]{1,200}”")

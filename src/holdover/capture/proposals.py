@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from holdover.capture import cues
 from holdover.text import prose
-from holdover.text.terms import terms
+from holdover.text.terms import CJK, terms
 
-_CLOSING_CHARACTERS = 1_500  # of the assistant's turn: what a person answers is its end
+_CLOSING_LINES, _CLOSING_SENTENCES = 40, 5  # of the assistant's turn: what a person answers is its end
 _LONGEST_REPLY, _LONGEST_OPTION, _LONGEST_TOPIC = 60, 200, 70
 
 _LETS_USE = re.compile(
@@ -33,18 +33,8 @@ _YES = cues.phrases(
 _NO = cues.phrases(
     r"\b(?:no|nope|nah|not|don'?t|neither|none|never|wait|hold on|later|think)\b", "不|别|算了|等等|再说|想想"
 )
-_PLACES = {
-    "first": 1,
-    "former": 1,
-    "second": 2,
-    "third": 3,
-    "fourth": 4,
-    "fifth": 5,
-    "last": 0,
-    "latter": 0,
-    "前": 1,
-    "后": 0,
-}
+_PLACES = {word: place for place, word in enumerate(("last", "first", "second", "third", "fourth", "fifth"))}
+_PLACES |= {"former": 1, "latter": 0, "前": 1, "后": 0}
 _PLACES |= {mark: place for marks in ("123456", "abcdef", "一二三四五六") for place, mark in enumerate(marks, 1)}
 _BY_PLACE = cues.phrases(
     r"(?:(?:let'?s|we'll|i'll|i'd|i) )?(?:(?:do|use|take|pick|choose|prefer|like|go (?:with|for)) )?(?:the |option "
@@ -77,6 +67,18 @@ _ASKS_FOR_A_YES = cues.phrases(
     r"|what do you think|(?:shall i|should i|want me to) (?:go ahead|proceed|do (?:it|that)|set (?:it|that) up))\?$",
     r"(?:^|，)你?(?:看|觉得)?(?:这样)?(?:可以|行|好|同意|如何|怎么样|可行)[吗么]?[？?]$",
 )
+_CHINESE = re.compile(f"[{CJK}]")
+_MARKDOWN = re.compile(r"^#{1,4} (?=\W{0,2}(?:option|方案|\d))|\*\*", re.I | re.M)
+_RECOMMENDS = cues.phrases(r"\b(?:recommend|suggest|propose|i'd (?:go|use|pick))", "建议|推荐")
+_DEFERS = cues.phrases(
+    r"(?:let'?s )?(?:go with|do|follow) (?:your|what you) (?:recommend|suggest)\w*\W*",
+    r"(?:就?按|听)你(?:说|建议|推荐)?的[来办做吧]*\W*",
+)
+_STARTS_WITH_A_NAME = re.compile(
+    r"(?:(?:Use |用 ?)?[A-Z][\w.+#-]*)(?: [A-Z][\w.+#-]*){0,2}(?:$| ?[:：(（—-]| with\b| \+)"
+)
+_STEP = cues.phrases(r"(?:yes|no|both|neither|none|retry|skip|abort|cancel|continue|stop|wait|commit|push|revert)\b")
+_BARE_LEAD = re.compile(r"(?:here are )?(?:\w+ ){0,2}(?:options|choices)|[有这]?[两三几]?[个种]?(?:方案|选择)", re.I)
 
 
 class Agreed(NamedTuple):
@@ -89,7 +91,7 @@ def accepts(said: str, proposal: str) -> bool:
 
 
 def agreed_in(said: str, proposal: str) -> Agreed | None:
-    if not proposal or not (sentences := prose.own_sentences(said[:_CLOSING_CHARACTERS])):
+    if not proposal or not (sentences := prose.own_sentences(said)):
         return None
     if named := next(filter(None, (_named(sentence, proposal) for sentence in sentences)), None):
         return named
@@ -99,14 +101,17 @@ def agreed_in(said: str, proposal: str) -> Agreed | None:
     reply = re.split(r"[,，;；]|\s[—-]\s| because | since ", cues.OPENER.sub("", first, count=1) or first)[0].strip()
     if len(reply) > _LONGEST_REPLY or _NO.search(reply):
         return None
-    lines = prose.own_lines(proposal[-_CLOSING_CHARACTERS:])
+    lines = prose.own_lines(_MARKDOWN.sub("", proposal))[-_CLOSING_LINES:]
     topic, options = _options("\n".join(lines))
     if chosen := _chosen(reply, options):
-        is_chinese = not (said + chosen).isascii() and bool(re.search("[\u4e00-\u9fff]", said + chosen))
+        is_chinese = _CHINESE.search(said + chosen)
         about = (f"（{topic}）" if is_chinese else f" ({topic})") * bool(topic)
-        return Agreed(
-            f"决定采用：{chosen}{about}。" if is_chinese else f"We chose {chosen}{about}.", f"{topic} {chosen}".strip()
-        )
+        # A bare "Celery" gives the classifier nothing to go on, but picking one name from several is a decision.
+        is_a_name = _STARTS_WITH_A_NAME.match(chosen) and not cues.TASK.match(chosen) and not _STEP.match(chosen)
+        statement = f"决定采用：{chosen}{about}。" if is_chinese else f"We chose {chosen}{about}."
+        return Agreed(statement, None if is_a_name else f"{topic} {chosen}".strip())
+    if _DEFERS.fullmatch(reply):
+        return _agreed_to(_recommended(lines))
     is_yes = _YES.fullmatch(re.split("[,，]", first)[0]) and not cues.OBJECTION.search(first) and not _NO.search(first)
     return _offered(lines) if is_yes and not options else None
 
@@ -153,17 +158,23 @@ def _chosen(reply: str, options: list[str]) -> str | None:
 
 
 def _offered(lines: list[str]) -> Agreed | None:
-    """A plain yes answers the closing offer, and nothing further up."""
-    closing = [_ASKS_FOR_A_YES.sub("", sentence) for line in lines[-2:] for sentence in prose.sentences(line)][-2:]
-    offer = next(filter(None, reversed(closing)), "")
-    if (
-        not offer
-        or len(offer) > _LONGEST_OPTION
-        or not (_PROPOSES.search(offer) or offer not in lines[-1][-len(offer) :])
-    ):
+    """A plain yes answers the closing offer. If that is only "shall I?", it answers what led up to it."""
+    if not (closing := [sentence for line in lines[-2:] for sentence in prose.sentences(line)]):
         return None
-    what = _trimmed(_LEAD_IN.sub("", offer))
-    return Agreed(f"已同意：{what}。" if re.search("[\u4e00-\u9fff]", what) else f"Agreed: {what}.", offer)
+    if offer := _ASKS_FOR_A_YES.sub("", closing[-1]):
+        return _agreed_to(offer) if _PROPOSES.search(closing[-1]) else None
+    return _agreed_to(_recommended(lines) or "".join(closing[-2:-1]))
+
+
+def _recommended(lines: list[str]) -> str:
+    closing = [sentence for line in lines for sentence in prose.sentences(line)][-_CLOSING_SENTENCES:]
+    return next((sentence for sentence in reversed(closing) if _RECOMMENDS.search(sentence)), "")
+
+
+def _agreed_to(offer: str) -> Agreed | None:
+    if not 0 < len(what := _trimmed(_LEAD_IN.sub("", offer))) <= _LONGEST_OPTION:
+        return None
+    return Agreed(f"已同意：{what}。" if _CHINESE.search(what) else f"Agreed: {what}.", offer)
 
 
 def _first_sentence(text: str) -> str:
@@ -171,7 +182,7 @@ def _first_sentence(text: str) -> str:
 
 
 def _topic(lead: str) -> str:
-    return lead if len(lead := _trimmed(lead)) <= _LONGEST_TOPIC else ""
+    return lead if len(lead := _trimmed(lead)) <= _LONGEST_TOPIC and not _BARE_LEAD.fullmatch(lead) else ""
 
 
 def _trimmed(text: str) -> str:

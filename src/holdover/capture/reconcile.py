@@ -81,6 +81,8 @@ def find_related(space: Workspace, new: Draft) -> Related:
             # A project's statement may repeat a global one, but must not add to it.
             if other.project == memory.project or (not other.project and covers(other.content, memory.content)):
                 related.same.append(other)
+        elif verdict is Verdict.ALIKE and _was_forgotten_since(other, memory):
+            related.same.append(other)
         elif (verdict := what_may_follow(verdict, other, memory)) is Verdict.CONFLICT:
             related.conflicting.append(other)
         elif verdict is not Verdict.DIFFERENT:
@@ -122,6 +124,10 @@ def settle(space: Workspace, memory: Memory, related: Related) -> None:
 
 def in_order(known: Memory, arriving: Memory) -> tuple[Memory, Memory]:
     return (arriving, known) if known.said_at > arriving.said_at else (known, arriving)
+
+
+def _was_forgotten_since(other: Memory, memory: Memory) -> bool:
+    return memory.origin == "capture" and other.reason == "forgotten" and memory.said_at < other.updated_at
 
 
 def _twin(memory: Memory, related: Related) -> Memory | None:

@@ -48,9 +48,12 @@ def _find(space: Workspace, review_id: str) -> Review:
 
 
 def _accept(space: Workspace, review: Review, older: Memory, newer: Memory) -> None:
+    if review.kind in get_args(PairKind) and older.project != newer.project:
+        # One of them held everywhere, so what is left of the two must as well.
+        older, newer = (space.store.memories.update(each.id, project=None) for each in (older, newer))
     if review.kind == "model_forget":
         lifecycle.forget(space, older.id)
-    elif review.kind == "model_done":
+    elif review.kind in ("model_done", "finished"):
         lifecycle.finish(space, older.id)
     elif review.kind == "duplicate":
         merge_stored(space, older, newer)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from holdover.capture import cues
 from holdover.capture.claims import Claim, read
-from holdover.capture.control import FINISHED
 from holdover.capture.cues import is_asserted, without_padding
 from holdover.capture.extract import extract
 from holdover.capture.judge import Verdict, covers, judge
+from holdover.capture.orders import FINISHED
 from holdover.memory import Turn
 from holdover.text.prose import own_sentences, without_quotations
 from holdover.text.terms import CJK, STOP_WORDS, normalise, stem, terms

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from holdover.capture.claims import read
+from holdover.capture.cues import phrases
 from holdover.capture.differences import between, words_of
 from holdover.capture.judge import Verdict, judge
 from holdover.models.network import Chances, directions, network
@@ -17,6 +18,10 @@ from holdover.models.network import Chances, directions, network
 _LONGEST = 700  # a longer text is a document, for the rules alone
 _LEAST_COSINE = 0.2
 _WORTH_ASKING, _WORTH_ASKING_BY_WORDS_ALONE, _SURE = 0.45, 0.7, 0.92
+_RELATIVE = phrases(
+    r"\b(?:son|daughter|wife|husband|sister|brother|cat|dog)\b", "儿子|女儿|老[婆公]|[姐妹哥弟爸妈猫狗]"
+)
+_ALLERGEN = phrases(r"(?<=allergic to )[\w -]{1,30}", "(?<=对)[^，。不]{1,10}(?=过敏)")
 
 
 class Statement(NamedTuple):
@@ -52,7 +57,15 @@ def could_be_related(one: Statement, other: Statement) -> bool:
 def _is_open(ruled: Verdict, pair: Pair) -> bool:
     if ruled in (Verdict.SAME, Verdict.CONFLICT) or not could_be_related(*pair):
         return False
-    return ruled is not Verdict.DIFFERENT or not _are_items_of_a_series(pair[0].text, pair[1].text)
+    texts = pair[0].text, pair[1].text
+    return ruled is not Verdict.DIFFERENT or not (_are_items_of_a_series(*texts) or _plainly_both_hold(*texts))
+
+
+def _plainly_both_hold(older: str, newer: str) -> bool:
+    """Two allergies, or something of a son and something of a daughter."""
+    old, new = ({found.lower() for found in _RELATIVE.findall(text)} for text in (older, newer))
+    frames = [_ALLERGEN.sub("", text.casefold().rstrip(".。")) for text in (older, newer)]
+    return bool(old and new and not old & new) or (frames[0] == frames[1] and bool(_ALLERGEN.search(newer)))
 
 
 def _are_items_of_a_series(older: str, newer: str) -> bool:

@@ -18,10 +18,12 @@ class Exchange(NamedTuple):
     day: str  # the date where the person was
     said: str
     reply_to: str  # the end of what the assistant had just said
+    is_explicit: bool  # it asked to have something remembered, which is to stay in its words
 
 
 _EXCHANGES = (
-    "SELECT turns.key, turns.id, turns.project, turns.session, turns.at, day, said, reply_to FROM unread "
+    "SELECT turns.key, turns.id, turns.project, turns.session, turns.at, day, said, reply_to, is_explicit "
+    "FROM unread "
     "JOIN turns ON turns.user_id = unread.user_id AND turns.key = unread.turn_key WHERE unread.user_id = :user"
 )
 
@@ -29,9 +31,15 @@ _EXCHANGES = (
 class Unread(Table):
     """A row is open until it is sealed into a batch. Each batch is a job of its own, and fails on its own."""
 
-    def add(self, turn_key: str, session: str, day: str, said: str, reply_to: str) -> None:
-        values = {"turn_key": turn_key, "session": session, "batch": "", "day": day, "said": said, "reply_to": reply_to}
-        self._insert("unread", values, "ON CONFLICT DO NOTHING")
+    def add(self, exchange: Exchange) -> None:
+        own = {name: getattr(exchange, name) for name in ("session", "day", "said", "reply_to", "is_explicit")}
+        self._insert("unread", own | {"turn_key": exchange.key, "batch": ""}, "ON CONFLICT DO NOTHING")
+
+    def in_project(self, project: str | None) -> list[Exchange]:
+        return self._select("AND turns.project = :project", project=project or "")
+
+    def clear(self) -> None:
+        self._rows("DELETE FROM unread WHERE user_id = :user")
 
     def open_in(self, session: str) -> list[Exchange]:
         return self._select("AND batch = '' AND unread.session = :session", session=session)

@@ -87,7 +87,7 @@ MIGRATIONS = [
     """
     CREATE TABLE unread (
         user_id TEXT NOT NULL, turn_key TEXT NOT NULL, session TEXT NOT NULL, batch TEXT NOT NULL,
-        day TEXT NOT NULL, said TEXT NOT NULL, reply_to TEXT NOT NULL,
+        day TEXT NOT NULL, said TEXT NOT NULL, reply_to TEXT NOT NULL, is_explicit INTEGER NOT NULL,
         PRIMARY KEY (user_id, turn_key));
     CREATE INDEX unread_by_batch ON unread (user_id, batch, session);
 

@@ -29,13 +29,11 @@ class Reviews(Table):
     def close(self, review_id: str) -> None:
         self._rows("DELETE FROM reviews WHERE user_id = :user AND id = :id", id=review_id)
 
-    def close_about(self, memory_id: str) -> list[str]:
+    def close_about(self, memory_id: str, *, only_pairs: bool = False) -> list[str]:
         """Returns the newer memories that those questions were also about."""
-        self._rows("DELETE FROM reviews WHERE user_id = :user AND last_id = :id", id=memory_id)
-        rows = self._rows(
-            "DELETE FROM reviews WHERE user_id = :user AND first_id = :id RETURNING last_id", id=memory_id
-        )
-        return [other for (other,) in rows]
+        where = "user_id = :user AND (first_id = :id OR last_id = :id)" + " AND first_id <> last_id" * only_pairs
+        rows = self._rows(f"DELETE FROM reviews WHERE {where} RETURNING last_id", id=memory_id)
+        return [newer for (newer,) in rows if only_pairs or newer != memory_id]
 
     def close_between(self, one: str, other: str) -> None:
         both = "first_id IN (:one, :other) AND last_id IN (:one, :other) AND kind IN ('conflict', 'duplicate')"

@@ -21,7 +21,8 @@ _INTRODUCES_QUOTE = re.compile(
     r"|翻译|总结|润色|写道|写着|写的|说|原文|日志|报错|输出|邮件|文档|消息)[^:：.。]{0,50}[:：](?:\s*$|\s*[\"“「'])"
     r"|^\W*(?:(?:please|can you|could you) )?(?:translate|summari[sz]e|proofread|rewrite|rephrase)\b[^:]{0,60}:"
     r"|\b(?:this|following|an) (?:error|warning|message|output)\b[^:.]{0,30}:|(?:报错|提示)(?:如下)?[:：]"
-    r"|(?:翻译|润色|总结)[^:：。]{0,20}[:：]",
+    r"|(?:翻译|润色|总结|写一?[篇首段封])[^:：。]{0,20}[:：]|\bwrite an? (?:\w+ )?(?:story|essay|poem|letter"
+    r"|bio)\b[^:]{0,60}:",
     re.I,
 )
 _ASKS_TO_KEEP = re.compile(r"(?:please |请)?(?:remember|记住)", re.I)
@@ -30,18 +31,19 @@ _INTRODUCED_BLOCK = re.compile(
 )
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)、])\s+(?:\[ \]\s*)?")
 _SENTENCE_END = re.compile(
-    r"(?<=[。！？])|(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)(?<!etc\.)(?<!\b[A-Z]\.)(?<![DM]r\.)\s+"
+    r"(?<=[。！？])|(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)(?<!etc\.)(?<!\b[A-Z]\.)(?<![DM]r\.)(?<!\bSt\.)"
+    r"(?<!Mrs\.)(?<!\bMs\.)\s+"
 )
 _QUOTATION = re.compile(r'"[^"]{25,600}"|“[^”]{10,600}”|「[^」]{10,600}」')
-_LONGEST_LINE = 4_000
-# People type a few lines. The middle of a longer message is something they pasted.
-_TYPED_CHARACTERS = 2_500
+_LONGEST_LINE = 8_000
+# People type a page or two at most. The middle of a longer message is something they pasted.
+TYPED_CHARACTERS = 8_000
 _TYPED_EDGE = 600
 
 
 def own_lines(text: str) -> list[str]:
     lines = list(_unquoted(text.splitlines()))
-    if sum(map(len, lines)) <= _TYPED_CHARACTERS:
+    if sum(map(len, lines)) <= TYPED_CHARACTERS:
         return lines
     head = _leading(lines)
     return head + _leading(lines[len(head) :][::-1])[::-1]

@@ -45,6 +45,16 @@ def terms(text: str) -> Iterator[str]:
         yield from _character_terms(run) if run else _word_terms(word[:_LONGEST_WORD])
 
 
+def weight_of(words: Iterable[str]) -> float:
+    """In words, of which a Chinese one is about two characters."""
+    return sum(1 if word.isascii() else 0.5 for word in words)
+
+
+def word_count(text: str) -> float:
+    """Of the words that say something."""
+    return weight_of(term for term in terms(text) if term.isascii() or len(term) == 1)
+
+
 def overlaps(one: str, other: str) -> bool:
     """Whether most words of the shorter are in the longer, as when both are taken from one sentence."""
     first, second = set(terms(one)), set(terms(other))

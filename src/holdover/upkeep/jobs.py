@@ -54,6 +54,9 @@ def warm_up(space: Workspace) -> None:
     """Also queues whatever was written while there was no model, or by another one."""
     store = space.store
     store.memory_index.catch_up()
+    if not (space.settings.history or space.settings.has_llm) and store.unread.count():
+        with store.writing():  # these were held only for a language model, which is now off
+            store.unread.clear()
     embedder = space.embedder()
     if embedder and any(table.lacking_vectors(embedder.name, 1) for table in (store.memories, store.turns)):
         with store.writing(bookkeeping=True):
@@ -74,8 +77,7 @@ def _run(space: Workspace, job: Job) -> bool:
 
     if job.kind == "judge":
         return judging.judge_waiting(space, job.subject, may_send)
-    if job.kind == "batch":
-        batches.seal(space, job.subject)
-    else:
-        extraction.read_batch(space, job.subject, may_send)
+    if job.kind == "extract":
+        return extraction.read_batch(space, job.subject, may_send)
+    batches.seal(space, job.subject)
     return False

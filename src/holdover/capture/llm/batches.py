@@ -18,12 +18,15 @@ _SAID_CHARACTERS, _REPLY_CHARACTERS = 2_000, 600
 _BATCH_CHARACTERS = 16_000
 
 
-def queue_prompt(space: Workspace, turn: Turn, reply_to: str) -> None:
+def queue_prompt(space: Workspace, turn: Turn, reply_to: str, *, is_explicit: bool) -> None:
     """Pasted code, logs and quotations stay out: no memory may come of them."""
     if said := "\n".join(own_lines(turn.content)):
         half = _SAID_CHARACTERS // 2
         said = said if len(said) <= _SAID_CHARACTERS else f"{said[:half]}\n…\n{said[-half:]}"
-        space.store.unread.add(turn.key, turn.session, str(local_date(turn.at)), said, reply_to[-_REPLY_CHARACTERS:])
+        day, reply_to = str(local_date(turn.at)), reply_to[-_REPLY_CHARACTERS:]
+        space.store.unread.add(
+            Exchange(turn.key, turn.id, turn.project, turn.session, turn.at, day, said, reply_to, is_explicit)
+        )
 
 
 def queue_judging(space: Workspace, memory_id: str, session: str) -> None:

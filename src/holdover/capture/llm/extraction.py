@@ -6,24 +6,24 @@ from typing import Literal, NamedTuple
 
 from holdover.capture import describe, intake, tags
 from holdover.capture.drafts import Draft, draft
-from holdover.capture.extract import asked_to_remember
 from holdover.capture.llm.ask import Answer, MaySend, ask
 from holdover.capture.llm.batches import queue_judging
 from holdover.capture.llm.grounding import is_grounded
 from holdover.capture.merge import reword
+from holdover.capture.orders import named_in
 from holdover.capture.questions import BORDERLINE
 from holdover.capture.reconcile import reconcile, reconciling
+from holdover.logs import log
 from holdover.memory import Memory, MemoryType, Scope
 from holdover.store.backlog import Exchange
 from holdover.text.dates import resolve_dates
-from holdover.text.prose import own_lines
 from holdover.text.redact import has_gap
 from holdover.text.terms import overlaps
 from holdover.workspace import Workspace
 
 _MOST_PER_TURN, _MOST_TAGS, _MOST_TAGS_OFFERED = 10, 3, 80
+_MOST_LOST = 0.15  # the share of its words that a rewording may leave out
 _LONGEST_MEMORY, _LONGEST_TAG = 600, 30
-_EARLIER_CHARACTERS = 400
 _LEAST_CONFIDENT, _MOST_CONFIDENT = 0.5, 0.9  # only the person takes it higher
 
 
@@ -47,29 +47,27 @@ class Cited(NamedTuple):
     quote: str
 
 
-def read_batch(space: Workspace, batch: str, may_send: MaySend) -> None:
+def read_batch(space: Workspace, batch: str, may_send: MaySend) -> bool:
+    """Returns whether any is left: a turn that was cut or moved while the model was thinking is read again."""
     store = space.store
     if not (exchanges := store.unread.in_batch(batch)):
-        return
+        return False
     space = space._replace(project=exchanges[0].project)
     found = _found_in(space, exchanges) if may_send(space.project) else None
     with reconciling(space):
-        # A turn may have been erased, taken back or cut while the model was thinking.
-        unchanged = set(store.unread.in_batch(batch))
-        for exchange in exchanges:
-            if store.unread.take(exchange.key) and exchange in unchanged and found is not None:
+        for exchange in store.unread.in_batch(batch):
+            if exchange in exchanges and store.unread.take(exchange.key) and found is not None:
                 _store(space, exchange, found[exchange.key])
+        return bool(store.unread.in_batch(batch))
 
 
 def _found_in(space: Workspace, exchanges: Sequence[Exchange]) -> dict[str, list[Cited]]:
-    prompt = space.store.turns.prompt_before(exchanges[0].key)
-    before = "\n".join(own_lines(prompt.content))[-_EARLIER_CHARACTERS:] if prompt else ""
-    earlier = [before, *(each.said for each in exchanges)]
+    earlier = ["", *(each.said for each in exchanges)]
     turns = [
         {"n": number, "date": each.day, "assistant": each.reply_to, "person": each.said}
         for number, each in enumerate(exchanges, 1)
     ]
-    given = {"tags": tags.approved(space)[:_MOST_TAGS_OFFERED], "earlier": earlier[0], "turns": turns}
+    given = {"tags": tags.approved(space)[:_MOST_TAGS_OFFERED], "turns": turns}
     found: dict[str, list[Cited]] = {each.key: [] for each in exchanges}
     for proposed in ask(space, "extract", given, Extraction).memories:
         if not 1 <= proposed.turn <= len(exchanges):
@@ -83,6 +81,8 @@ def _found_in(space: Workspace, exchanges: Sequence[Exchange]) -> dict[str, list
             and is_grounded(content, proposed.quote, exchange.said, exchange.reply_to, earlier[proposed.turn - 1])
         ):
             found[exchange.key].append(Cited(_draft(space, exchange, proposed, content), proposed.quote))
+        else:
+            log.info("Dropped a memory that the language model proposed: it is unsure, too long or not in the turn.")
     return found
 
 
@@ -106,27 +106,29 @@ def _store(space: Workspace, exchange: Exchange, found: list[Cited]) -> None:
     """Local capture has been here first. The model may reword what that kept or cast doubt on it, but not remove it."""
     store = space.store
     local = [memory for memory in store.memories.from_turn(exchange.key) if memory.reason != "reworded"]
-    verbatim = asked_to_remember(exchange.said, date.fromisoformat(exchange.day))
-    open_to_change = {
-        each.id for each in local if each.content not in verbatim and _is_untouched(space, each, exchange)
-    }
-    confirmed: set[str] = set()
+    unconfirmed = {each.id for each in local if not exchange.is_explicit and _is_untouched(space, each, exchange)}
     for new, quote in found:
-        twins = [each for each in local if overlaps(each.content, quote) or overlaps(each.content, new.memory.content)]
-        twin = next((each for each in twins if each.id not in confirmed), None)
-        # A second point from one sentence is a memory of its own, unless that sentence is not the model's to change.
-        if not twin and all(each.id in open_to_change for each in twins):
+        if not (twin := next((each for each in local if _is_from_the_same_words(each, new.memory, quote)), None)):
             memory = reconcile(space, new)
             store.memories.add_source(memory.id, exchange.key)
             if memory.id == new.memory.id:
                 store.sessions.tell(exchange.session, memory.id)
-        elif twin:
-            confirmed.add(twin.id)
-            if twin.id in open_to_change and _is_untouched(space, store.memories.get(twin.id), exchange):
-                reword(space, store.memories.get(twin.id), new)
+        elif twin.id in unconfirmed:
+            unconfirmed.remove(twin.id)
+            twin, words = store.memories.get(twin.id), named_in(twin.content)
+            is_whole = len(words - named_in(new.memory.content)) <= _MOST_LOST * len(words)
+            if is_whole and _is_untouched(space, twin, exchange):
+                reword(space, twin, new)
                 queue_judging(space, twin.id, exchange.session)
-    for memory in store.memories.by_ids(sorted(open_to_change - confirmed)):
+    for memory in store.memories.by_ids(sorted(unconfirmed)):
         store.memories.update(memory.id, confidence=min(memory.confidence, round(BORDERLINE - 0.05, 2)))
+
+
+def _is_from_the_same_words(local: Memory, proposed: Memory, quote: str) -> bool:
+    """A quote much longer than the local capture may well support something else."""
+    return overlaps(local.content, proposed.content) or (
+        len(quote) < 2 * len(local.content) and overlaps(local.content, quote)
+    )
 
 
 def _is_untouched(space: Workspace, memory: Memory, exchange: Exchange) -> bool:

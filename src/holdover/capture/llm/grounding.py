@@ -1,19 +1,22 @@
 """Whether the person really said, or accepted, what a language model claims that they did."""
 
 import re
-from collections.abc import Iterable
 
 from holdover.capture.claims import read
+from holdover.capture.cues import phrases
 from holdover.capture.judge import Verdict, judge
 from holdover.capture.proposals import accepts
 from holdover.capture.support import GLUE, pieces
 from holdover.text.dates import without_dates
 from holdover.text.prose import own_sentences, without_quotations
-from holdover.text.terms import normalise
+from holdover.text.terms import normalise, weight_of
 
 # In words. A rewording may add a few, and resolving "it" takes one or two from the turns before.
 _MOST_BORROWED, _MOST_NEW_SHARE, _LEAST_OWN_SHARE = 2, 0.3, 0.5
 _FRAMING = pieces("decided decision chose agreed prefer always never need should must todo 决定采选需要应该")
+_SPOKEN_NUMBER = phrases(
+    r"\b(?:one|two|three|four|five|six|seven|eight|nine|ten|twelve|half|noon)\b|\d ?[ap]m", "[二两三四五六七八九十半]"
+)
 
 
 def is_grounded(content: str, quote: str, said: str, reply_to: str, earlier: str) -> bool:
@@ -26,20 +29,18 @@ def is_grounded(content: str, quote: str, said: str, reply_to: str, earlier: str
         return False
     words = pieces(without_dates(content)) - GLUE - _FRAMING
     own = pieces(" ".join(sentences)) | (pieces(reply_to) if accepts(said, reply_to) else set())
+    if _SPOKEN_NUMBER.search(quote):  # which may fairly be rewritten in figures
+        own |= {word for word in words if word.isdigit()}
     borrowed = (words - own - pieces(earlier)) & pieces(reply_to)
     new = words - own - borrowed - pieces(earlier)
     names = pieces(" ".join(read(without_dates(content)).names))
     return (
         bool(words)
-        and _weight(words & own) >= _LEAST_OWN_SHARE * _weight(words - borrowed) > 0
-        and _weight(borrowed) <= _MOST_BORROWED
-        and _weight(new) <= _MOST_NEW_SHARE * _weight(words)
+        and weight_of(words & own) >= _LEAST_OWN_SHARE * weight_of(words - borrowed) > 0
+        and weight_of(borrowed) <= _MOST_BORROWED
+        and weight_of(new) <= max(_MOST_BORROWED, _MOST_NEW_SHARE * weight_of(words))
         and not new & names
     )
-
-
-def _weight(words: Iterable[str]) -> float:
-    return sum(1 if word.isascii() else 0.5 for word in words)  # a Chinese word is about two characters
 
 
 def _bare(text: str) -> str:
