@@ -22,3 +22,15 @@ def test_format_1_opens_whole(machine):
             assert (best.memory.content, best.signals["keywords"] > 0) == (found, True)
         assert mem.search_history("peanut allergy")[0].turn.id == "t3"
         assert mem.observe(said("Remember: this turn was erased.", id="t4"), session="s1") == (0, [])
+
+
+def test_format_2_opens_whole(machine, api, with_llm):
+    machine.database.parent.mkdir(parents=True)
+    shutil.copy(Path(__file__).parent / "stores" / "format-2.db", machine.database)
+    mem = with_llm(key=KEY)
+    assert [(each.content, each.tags) for each in mem.memories()] == [("Refunds need a PIN", ["till"]), ("Tills print twice", ["retail"])]
+    assert ("retail", True, 1, ["pos"]) in mem.tags()
+    assert [(each.kind, each.tag) for each in mem.reviews(spot_checks=True)] == [("tag", "till"), ("recent", None)]
+    assert (mem.status().llm.tokens_today, mem.status().llm.unread) == (110, 1)
+    mem.work()
+    assert "Why is the kiosk slow?" in str(api.requests)

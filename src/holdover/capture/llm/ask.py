@@ -39,10 +39,13 @@ class Answer(BaseModel):
 _Shape = TypeVar("_Shape", bound=Answer)
 
 
-def ask(space: Workspace, prompt: str, given: Mapping[str, object], shape: type[_Shape]) -> _Shape:
-    """`given` goes as JSON, so that nothing in it can pass for part of the prompt."""
+def ask(space: Workspace, prompt: str, given: Mapping[str, object], shape: type[_Shape], most_items: int) -> _Shape:
+    """`given` goes as JSON, so that nothing in it can pass for part of the prompt. The shape holds one list."""
+    schema = shape.model_json_schema()
+    for items in schema["properties"].values():
+        items["maxItems"] = most_items  # a small model may otherwise repeat itself until it is cut off
     text = json.dumps(given, ensure_ascii=False, separators=(",", ":"))
-    request = Request(prompt_text(prompt), text, shape.model_json_schema(), _ANSWER_TOKENS)
+    request = Request(prompt_text(prompt), text, schema, _ANSWER_TOKENS)
     try:
         return shape.model_validate_json(_call(space, request))
     except ValidationError as error:

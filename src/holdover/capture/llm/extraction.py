@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Literal, NamedTuple
 
+from pydantic import Field
+
 from holdover.capture import describe, intake, tags
 from holdover.capture.drafts import Draft, draft
 from holdover.capture.llm.ask import Answer, MaySend, ask
@@ -22,6 +24,7 @@ from holdover.text.terms import overlaps
 from holdover.workspace import Workspace
 
 _MOST_PER_TURN, _MOST_TAGS, _MOST_TAGS_OFFERED = 10, 3, 80
+_USUAL_PER_TURN = 3
 _MOST_LOST = 0.15  # the share of its words that a rewording may leave out
 _LONGEST_MEMORY, _LONGEST_TAG = 600, 30
 _LEAST_CONFIDENT, _MOST_CONFIDENT = 0.5, 0.9  # only the person takes it higher
@@ -35,7 +38,7 @@ class Proposed(Answer):
     importance: Literal[1, 2, 3, 4, 5] = 3
     confidence: float = 0.8
     scope: Scope = "project"
-    tags: list[str] = []  # noqa: RUF012 - pydantic copies it
+    tags: list[str] = Field([], json_schema_extra={"maxItems": _MOST_TAGS})
 
 
 class Extraction(Answer):
@@ -69,7 +72,7 @@ def _found_in(space: Workspace, exchanges: Sequence[Exchange]) -> dict[str, list
     ]
     given = {"tags": tags.approved(space)[:_MOST_TAGS_OFFERED], "turns": turns}
     found: dict[str, list[Cited]] = {each.key: [] for each in exchanges}
-    for proposed in ask(space, "extract", given, Extraction).memories:
+    for proposed in ask(space, "extract", given, Extraction, _USUAL_PER_TURN * (len(exchanges) + 1)).memories:
         if not 1 <= proposed.turn <= len(exchanges):
             continue
         exchange, content = exchanges[proposed.turn - 1], " ".join(intake.clean(proposed.content).split())

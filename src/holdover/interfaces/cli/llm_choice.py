@@ -1,6 +1,7 @@
 """The offer of a language model that `holdover install` makes. Nothing but the person's answer turns one on."""
 
 import sys
+from importlib.util import find_spec
 
 from holdover import InputError
 from holdover.interfaces.cli.output import bold, say
@@ -23,6 +24,8 @@ def chosen(llm: str | None, model: str | None, url: str | None, *, may_ask: bool
         given = {"llm_model": "", "llm_url": ""} | given  # one provider's address must not get another's key
     if (settings := load_settings(given)).llm == "openai" and not settings.llm_model and given:
         raise InputError("An OpenAI-compatible server needs a model's name. Add --llm-model NAME.")
+    if settings.llm == "anthropic" and given and not find_spec("anthropic"):
+        raise InputError("The Anthropic SDK is not installed. Install Holdover with its `anthropic` extra first.")
     return given
 
 

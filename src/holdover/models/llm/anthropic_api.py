@@ -23,7 +23,7 @@ def complete(settings: Settings, request: Request) -> Reply:
                 max_tokens=request.max_tokens,
                 system=request.instructions,
                 messages=[{"role": "user", "content": request.text}],
-                output_config={"format": {"type": "json_schema", "schema": request.schema}},
+                output_config={"format": {"type": "json_schema", "schema": anthropic.transform_schema(request.schema)}},
             )
     except anthropic.APIStatusError as error:
         raise refused("The Anthropic API", error.status_code) from None
