@@ -74,7 +74,7 @@ def wait_for_worker() -> None:
 
 def report(name: str, times: list[float], floor: list[float], floor_name: str) -> None:
     taken, least = statistics.median(times), statistics.median(floor)
-    print(f"  {name:<34}{taken:8.1f} ms  {taken / least:5.1f}x {floor_name} ({least:.1f} ms)")
+    print(f"  {name:<38}{taken:8.1f} ms  {taken / least:5.1f}x {floor_name} ({least:.1f} ms)")
 
 
 def time_hooks() -> None:
@@ -99,6 +99,7 @@ def time_catching_up() -> None:
     for _, decision in statements(5, seed=6):
         add_exchange("crashed", f"Remember: {decision}")
         times.append(command_time(holdover_command("hook"), json.dumps(event("SessionStart", str(uuid.uuid4())))))
+        wait_for_worker()
         floor.append(command_time(FLOOR))
     report("hook: SessionStart, catching up", times, floor, "python")
 
@@ -117,6 +118,10 @@ def time_library(memory: Holdover) -> list[float]:
     report("library: context", [milliseconds(memory.context, query) for query in queries], floor, "embedding")
     writes = [milliseconds(memory.remember, text) for _, text in statements(30, seed=4)]
     report("library: remember", writes, floor, "embedding")
+    for name, size in (("a short prompt", 1), ("a 40-sentence prompt", 40)):
+        texts = [". ".join(prompts(size, seed=100 + number)) for number in range(20)]
+        times = [milliseconds(memory.observe, [{"role": "user", "content": text}], name) for text in texts]
+        report(f"library: observe {name}", times, floor, "embedding")
     return floor
 
 
@@ -143,7 +148,7 @@ async def time_server(floor: list[float]) -> None:
         status = Path(f"/proc/{server.pid}/status")
         peak = status.read_text().partition("VmHWM:")[2].split()[0] if status.exists() else "0"
         resident = server.memory_info().rss / 1e6
-        print(f"  {'server: resident memory':<34}{resident:8.0f} MB, peak {int(peak) * 1024 / 1e6:.0f} MB")
+        print(f"  {'server: resident memory':<38}{resident:8.0f} MB, peak {int(peak) * 1024 / 1e6:.0f} MB")
 
 
 def main() -> None:

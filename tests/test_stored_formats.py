@@ -28,7 +28,10 @@ def test_format_2_opens_whole(machine, api, with_llm):
     machine.database.parent.mkdir(parents=True)
     shutil.copy(Path(__file__).parent / "stores" / "format-2.db", machine.database)
     mem = with_llm(key=KEY)
-    assert [(each.content, each.tags) for each in mem.memories()] == [("Refunds need a PIN", ["till"]), ("Tills print twice", ["retail"])]
+    assert [(each.content, each.tags) for each in mem.memories()] == [
+        ("Refunds need a PIN", ["till"]),
+        ("Tills print twice", ["retail"]),
+    ]
     assert ("retail", True, 1, ["pos"]) in mem.tags()
     assert [(each.kind, each.tag) for each in mem.reviews(spot_checks=True)] == [("tag", "till"), ("recent", None)]
     assert (mem.status().llm.tokens_today, mem.status().llm.unread) == (110, 1)

@@ -77,10 +77,6 @@ def written_pairs() -> list[tuple[str, str, str]]:
     return [(label, older, newer) for label, older, newer in (line.split(" | ") for line in lines)]
 
 
-def memora_pairs(folder: Path) -> list[tuple[str, str, str]]:
-    return [(pair["label"], pair["a"], pair["b"]) for pair in _json_lines(folder / "pairs" / "memora.jsonl.gz")]
-
-
 def _is_short(line: str) -> bool:
     return len(line.encode()) < 170 and "\\n" not in line
 

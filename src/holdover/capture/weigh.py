@@ -17,7 +17,7 @@ from holdover.models.network import Chances, directions, network
 
 _LONGEST = 700  # a longer text is a document, for the rules alone
 _LEAST_COSINE = 0.2
-_WORTH_ASKING, _WORTH_ASKING_BY_WORDS_ALONE, _SURE = 0.45, 0.7, 0.92
+_WORTH_ASKING, _WORTH_ASKING_BY_WORDS_ALONE, _SURE = 0.38, 0.7, 0.92
 _RELATIVE = phrases(
     r"\b(?:son|daughter|wife|husband|sister|brother|cat|dog)\b", "儿子|女儿|老[婆公]|[姐妹哥弟爸妈猫狗]"
 )

@@ -42,7 +42,11 @@ def judge_waiting(space: Workspace, session: str, may_send: MaySend) -> bool:
         ],
         "known": [{"n": numbers[other.id], "text": other.content} for other in known],
     }
-    answers = {each.n: each for each in ask(space, "judge", given, Judgements, len(comparisons)).verdicts} if comparisons else {}
+    answers = (
+        {each.n: each for each in ask(space, "judge", given, Judgements, len(comparisons)).verdicts}
+        if comparisons
+        else {}
+    )
     with reconciling(space):
         for number, (memory, others) in enumerate(comparisons, 1):
             if number in answers and store.unjudged.take(memory.id):  # false if the person has answered meanwhile
