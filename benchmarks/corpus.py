@@ -4,7 +4,7 @@ import random
 from datetime import timedelta
 
 from holdover import Holdover
-from holdover.capture.reconcile import draft
+from holdover.capture.drafts import draft
 from holdover.text.vocabulary import topics_in
 
 _PARTS = "billing search inventory checkout mailer scheduler gateway reporting onboarding export audit loyalty".split()  # noqa: SIM905

@@ -50,7 +50,7 @@ FRIDAY = date(2026, 5, 8)
         ("Remember: the data is in ${DATA_HOME}", "fact", "the data is in ${DATA_HOME}"),
         ("Remember the replica is read-only, ok?", "fact", "the replica is read-only"),
         ("Remember: to ship, run make. Then run push.", "fact", "to ship, run make. Then run push."),
-        ("Remember this command:\n```sh\nmake ship\n```\nThanks", "fact", "this command: make ship"),
+        ("Remember this address:\n```text\nkiosk.example.com\n```\nThanks", "fact", "this address: kiosk.example.com"),
         ("remember this:\n\n> door 4 is ours\n> its code is blue\n", "fact", "door 4 is ours\nits code is blue"),
         ("Remind me to renew it by FRİDAY", "todo", "renew it by FRİDAY"),
         ("还是换回 npm 吧", "decision", None),

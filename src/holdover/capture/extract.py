@@ -47,10 +47,10 @@ def extract(text: str, said_on: date, threshold: float, embedder: Embedder | Non
         and not explicit.asked_in(sentence, "")
     }
     for sentence, order in orders.items():  # "forget that I like tea" states no liking
-        kept = [
-            part for part in readings[sentence].parts if order.kind == "done" or _is_beside_an_order(part, sentence)
-        ]
-        readings[sentence] = readings[sentence]._replace(parts=kept)
+        reading = readings[sentence]
+        readings[sentence] = reading._replace(
+            parts=[part for part in reading.parts if _outlasts(part, sentence, order, reading)]
+        )
     found = list(_findings(text, lines, readings, threshold))
     if agreed := _agreed(text, reply_to, threshold, embedder):
         # The reply is part of the decision unless it says more than a short reply could.
@@ -151,9 +151,12 @@ def _only_agrees(finding: Finding, agreed: Finding) -> bool:
     return len(set(terms(finding.content)) - set(terms(agreed.content))) <= 3
 
 
-def _is_beside_an_order(part: Part, sentence: str) -> bool:
-    """As the second half of "forget that, we use pnpm" is."""
-    return not cues.without_padding(sentence).startswith(part.text[:10]) and not cues.NOT_LASTING.search(part.text)
+def _outlasts(part: Part, sentence: str, order: Order, reading: Reading) -> bool:
+    """Whether it is more than the order, as "we moved to Postgres" is, or the end of "forget that, we use pnpm"."""
+    is_another_clause = not cues.without_padding(sentence).startswith(part.text[:10])
+    if order.kind == "done":
+        return is_another_clause or part.strength > reading.chances["done"]
+    return is_another_clause and not cues.NOT_LASTING.search(part.text)
 
 
 def _joined(finding: Finding, sentence: str) -> Finding:
