@@ -6,12 +6,14 @@ import random
 import re
 import signal
 import subprocess
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from mcp import Client, StdioServerParameters
 from support.machine import HOLDOVER, hook_output
+from support.scripted_llm import finds
 from support.sessions import Session, said
 
 from holdover import Holdover
@@ -91,6 +93,20 @@ async def test_the_server_captures_at_stop_and_after_an_interrupt(machine, shop)
         output = await call(client, "hook", **session.user("We use yarn here.").prompt("Install zod"))
         context, notice = hook_output(output)
         assert ("yarn" in context, "pnpm" in context, 'in place of "We use pnpm' in notice) == (True, False, True)
+
+
+async def test_a_language_models_call_outlives_the_session_that_started_it(machine, shop, api):
+    machine.configure(f'llm = "openai"\nllm_model = "small"\nllm_url = "{api.url}/v1"')
+    called, has_ended = threading.Event(), threading.Event()
+    answer = finds("The kiosk has no keyboard.", "it has no keyboard")
+    api.script.append(lambda body: called.set() or (has_ended.wait(60) and answer))
+    session = Session(machine, shop).user("We use pnpm here. Why does the kiosk fail, given it has no keyboard?")
+    async with connect(shop) as client:
+        await call(client, "hook", **session.event("Stop"))
+        assert await asyncio.to_thread(called.wait, 60)
+    has_ended.set()
+    machine.settle()
+    assert "The kiosk has no keyboard." in machine.contents(cwd=shop)
 
 
 async def test_a_broken_store_is_reported_once_and_mends_without_a_restart(machine, shop):

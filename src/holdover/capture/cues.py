@@ -25,7 +25,7 @@ class Cue(NamedTuple):
     pattern: re.Pattern[str]
 
 
-# From this strength up a cue is trusted even beside words such as "it" or "error", which usually mean the task at hand.
+# From this strength up a cue is clear: it needs little support from the classifier, and counts without the model.
 STRONG = 0.8
 
 _TOOL = rf"(?<![\w.-])(?:{'|'.join(map(re.escape, sorted(SPELLINGS, key=len, reverse=True)))})(?![\w-])"

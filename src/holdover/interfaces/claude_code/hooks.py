@@ -110,7 +110,7 @@ def _start(memory: Holdover, event: Event) -> Answer:
     if event.source in ("clear", "fork"):
         sessions.inherit_pause(event.session)
     problem = _caught_up(
-        memory, lambda: start_worker(memory) if sessions.catch_up_all() or _has_llm_work(memory) else None
+        memory, lambda: start_worker(memory) if sessions.catch_up_all() or has_llm_work(memory) else None
     )
     brief = memory.brief(event.session, known=already_loaded(event.folder))
     if failures := sessions.failures():
@@ -121,7 +121,7 @@ def _start(memory: Holdover, event: Event) -> Answer:
     return Answer(brief.text, problem or pause or _news(memory) or offer)
 
 
-def _has_llm_work(memory: Holdover) -> bool:
+def has_llm_work(memory: Holdover) -> bool:
     return memory.settings.has_llm and memory.has_work()
 
 

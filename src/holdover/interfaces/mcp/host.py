@@ -64,7 +64,7 @@ class Host:
                     idle_seconds = 60 * memory.settings.model_idle_minutes
                     memory.in_project(self._project).warm_up()
                 memory.work(llm=False)
-                if memory.has_work():  # a call to a language model must outlive this session, and its SDK is heavy
+                if hooks.has_llm_work(memory):  # its calls must outlive this session, and its SDK is heavy
                     start_worker(memory)
                 loader.return_freed_memory()
             except HoldoverError as error:
