@@ -1,11 +1,11 @@
 """The one seam to a language model. Each provider is a module with a `complete` function."""
 
 import os
-import subprocess
 from importlib import import_module
 from typing import Any, NamedTuple
 
 from holdover.errors import LlmError
+from holdover.models.remote import key_from, refusal
 from holdover.settings import Settings
 from holdover.text.lines import one_line
 
@@ -36,25 +36,8 @@ def own_key(settings: Settings) -> str | None:
     """The key that the person gave to Holdover in particular."""
     if key := os.environ.get(KEY_VARIABLE, "").strip():
         return key
-    if not settings.llm_key_command:
-        return None
-    try:
-        done = subprocess.run(
-            settings.llm_key_command, shell=True, stdin=subprocess.DEVNULL, capture_output=True, timeout=30
-        )
-    except subprocess.TimeoutExpired:
-        raise LlmError("llm_key_command gave no key within 30 seconds.") from None
-    if done.returncode or not (key := done.stdout.decode(errors="replace").strip()):
-        raise LlmError(f"llm_key_command gave no key (exit code {done.returncode}).")
-    return key
+    return key_from(settings.llm_key_command, "llm_key_command", LlmError) if settings.llm_key_command else None
 
 
 def refused(who: str, status: int) -> LlmError:
-    """The body is left out: a server may echo the request, and errors are logged."""
-    hints = {
-        401: "Check its key.",
-        403: "Check its key.",
-        404: "Check llm_model and llm_url.",
-        429: "It is rate-limited.",
-    }
-    return LlmError(one_line(f"{who} answered {status}. {hints.get(status, '')}"))
+    return LlmError(one_line(refusal(who, status, "llm_model and llm_url")))

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from holdover.errors import LlmError
 from holdover.models.llm import OLLAMA, Reply, Request, own_key, refused
+from holdover.models.remote import post
 from holdover.settings import Settings
 
 
@@ -46,13 +47,7 @@ def complete(settings: Settings, request: Request) -> Reply:
     limits = {"max_completion_tokens": request.max_tokens}
     limits = limits if is_openai else {"max_tokens": request.max_tokens, "temperature": 0}
     try:
-        response = httpx2.post(
-            f"{url}/chat/completions",
-            json=body | limits,
-            headers={"Authorization": f"Bearer {key}"} if key else {},
-            timeout=settings.llm_seconds,
-            trust_env=host not in ("localhost", "127.0.0.1", "::1"),  # a proxy must not see what was to stay here
-        )
+        response = post(f"{url}/chat/completions", body | limits, key, settings.llm_seconds)
     except httpx2.ReadTimeout:
         raise LlmError(f"{host} did not answer in {settings.llm_seconds:g} seconds.", billed=True) from None
     except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
