@@ -4,7 +4,7 @@ from contextlib import closing
 import numpy as np
 import onnx
 import pytest
-from build_graph import GRAPH_FILE, build_graph
+from build_graph import FOLDER, GRAPHS
 from huggingface_hub import hf_hub_download
 from support.sessions import Session
 from tokenizers import Tokenizer
@@ -32,8 +32,9 @@ def test_vectors_match_the_reference_and_other_vectors_do_not(model):
         check_against_reference(Shuffled())
 
 
-def test_the_shipped_graph_is_the_one_that_its_script_builds():
-    shipped, built = onnx.load(GRAPH_FILE, load_external_data=False).graph, build_graph().graph
+@pytest.mark.parametrize("file", GRAPHS)
+def test_the_shipped_graph_is_the_one_that_its_script_builds(file):
+    shipped, built = onnx.load(FOLDER / file, load_external_data=False).graph, GRAPHS[file]().graph
     assert list(shipped.node) == list(built.node)
     assert [(each.name, each.dims) for each in shipped.initializer] == [
         (each.name, each.dims) for each in built.initializer

@@ -1,11 +1,12 @@
-"""Fetches the model and converts it, once, into the folder that `Embedder` loads."""
+"""Fetches a model and converts it, once, into the folder that it is loaded from."""
 
 import hashlib
 import itertools
 import json
 import shutil
 import tempfile
-from importlib import resources
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,45 +14,71 @@ import numpy as np
 from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 
 from holdover.errors import ModelError
+from holdover.models.centring import find_centres
 from holdover.models.embedder import Encoder
-from holdover.models.weights import converted
+from holdover.models.reranker import Reranker
+from holdover.models.runtime import shipped
+from holdover.models.unigram import tokenizer_files
+from holdover.models.weights import Files, embedder_weights, reranker_weights
 
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _LEAST_COSINE = 0.995
+_MOST_SCORE_ERROR = 0.5  # of logits that span about 20
 
 
-def prepare(model: str, folder: Path) -> None:
+def prepare_embedder(model: str, folder: Path) -> None:
     config, tokenizer, weights = (_fetch(model, name) for name in _FILES)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    # Built aside and renamed, so that no process ever sees half of it.
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".draft-") as scratch:
-        draft = Path(scratch, folder.name)
-        draft.mkdir()
-        shutil.copyfile(config, draft / "config.json")
-        for name, array in converted(weights):
-            array.tofile(draft / f"{name}.bin")
+    with _drafted(folder, config, embedder_weights(weights)) as draft:
         (draft / "tokenizer.json").write_bytes(json.dumps(_slimmed(json.loads(tokenizer.read_bytes()))).encode())
         encoder = Encoder(draft)
         check_against_reference(encoder)
-        languages = json.loads(_shipped("background.json")).values()
-        np.save(draft / "centres.npy", [encoder.encode(texts).mean(axis=0) for texts in languages])
+        np.save(draft / "centres.npy", find_centres(encoder.encode))
         del encoder  # Windows cannot rename a folder whose files are mapped
         with weights.open("rb") as file:
             digest = hashlib.file_digest(file, lambda: hashlib.sha256(folder.name.encode()))
         (draft / "name").write_text(digest.hexdigest()[:12], encoding="ascii")
+
+
+def prepare_reranker(model: str, folder: Path) -> None:
+    config, tokenizer, weights = (_fetch(model, name) for name in _FILES)
+    with _drafted(folder, config, reranker_weights(weights)) as draft:
+        for name, content in tokenizer_files(json.loads(tokenizer.read_bytes())):
+            (draft / name).write_bytes(json.dumps(content).encode())
+        check_reranker(Reranker(draft))
+
+
+def check_against_reference(encoder: Encoder) -> None:
+    """The reference vectors come from the same weights run by sentence-transformers."""
+    reference = json.loads(shipped("reference.json"))
+    cosine = (encoder.encode(list(reference)) * np.array(list(reference.values()))).sum(axis=1).min()
+    if not cosine >= _LEAST_COSINE:
+        raise ModelError(f"its vectors do not match the reference (cosine {cosine:.3f})")
+
+
+def check_reranker(reranker: Reranker) -> None:
+    """The reference scores come from the same weights run by transformers."""
+    reference = json.loads(shipped("reranker_reference.json"))
+    errors = [np.subtract(reranker.scores(query, list(each)), list(each.values())) for query, each in reference.items()]
+    if not (error := np.abs(np.concatenate(errors)).max()) <= _MOST_SCORE_ERROR:
+        raise ModelError(f"its scores do not match the reference (off by {error:.2f})")
+
+
+@contextmanager
+def _drafted(folder: Path, config: Path, weights: Files) -> Iterator[Path]:
+    """Built aside and renamed, so that no process ever sees half of it."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".draft-") as scratch:
+        draft = Path(scratch, folder.name)
+        draft.mkdir()
+        shutil.copyfile(config, draft / "config.json")
+        for name, array in weights:
+            array.tofile(draft / f"{name}.bin")
+        yield draft
         try:
             draft.rename(folder)
         except OSError:
             if not folder.exists():  # otherwise another process finished first
                 raise
-
-
-def check_against_reference(encoder: Encoder) -> None:
-    """The reference vectors come from the same weights run by sentence-transformers."""
-    reference = json.loads(_shipped("reference.json"))
-    cosine = (encoder.encode(list(reference)) * np.array(list(reference.values()))).sum(axis=1).min()
-    if not cosine >= _LEAST_COSINE:
-        raise ModelError(f"its vectors do not match the reference (cosine {cosine:.3f})")
 
 
 def _fetch(model: str, name: str) -> Path:
@@ -82,7 +109,3 @@ def _slimmed(tokenizer: dict[str, Any]) -> dict[str, Any]:
 
     used = set(map(last_merge, model["vocab"]))
     return tokenizer | {"model": model | {"merges": [pair for pair in ranks if pair in used]}}
-
-
-def _shipped(name: str) -> bytes:
-    return resources.files("holdover.models").joinpath(name).read_bytes()
