@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from holdover.capture import lifecycle
 from holdover.memory import (
@@ -40,6 +40,8 @@ from holdover.workspace import ModelUse, Workspace
 
 if TYPE_CHECKING:
     from holdover.capture.trust import ModelWrites
+    from holdover.recall.filters import Moment
+    from holdover.recall.why import Explanation
     from holdover.upkeep.doctor import Finding
     from holdover.upkeep.evaluation import CaptureReport
     from holdover.upkeep.importing import ImportReport
@@ -182,11 +184,54 @@ class Holdover:
 
     # Reading
 
-    def recall(self, query: str, limit: int = 5, *, all_projects: bool = False) -> list[Hit]:
-        return lookup.recall(self._space, query, limit, all_projects)
+    def recall(
+        self,
+        query: str,
+        limit: int = 5,
+        *,
+        type: MemoryType | None = None,
+        tags: Iterable[str] | None = None,
+        status: Status | Literal["all"] | None = None,
+        since: "Moment" = None,
+        until: "Moment" = None,
+        project: ProjectGiven = None,
+        all_projects: bool = False,
+        rerank: bool | None = None,
+    ) -> list[Hit]:
+        """The nearest memories, however weak. Of several `tags`, any will do."""
+        filters = {"type": type, "tags": tags, "status": status, "since": since, "until": until}
+        return lookup.recall(self._searching(project, rerank), query, limit, filters | {"all_projects": all_projects})
 
-    def search_history(self, query: str, limit: int = 5, *, all_projects: bool = False) -> list[Hit]:
-        return lookup.search_history(self._space, query, limit, all_projects)
+    def search_history(
+        self,
+        query: str,
+        limit: int = 5,
+        *,
+        role: Literal["user", "assistant"] | None = None,
+        since: "Moment" = None,
+        until: "Moment" = None,
+        project: ProjectGiven = None,
+        all_projects: bool = False,
+        rerank: bool | None = None,
+    ) -> list[Hit]:
+        filters = {"role": role, "since": since, "until": until, "all_projects": all_projects}
+        return lookup.search_history(self._searching(project, rerank), query, limit, filters)
+
+    def why(
+        self,
+        query: str,
+        memory_id: str | None = None,
+        *,
+        limit: int = 5,
+        history: bool = False,
+        session: str | None = None,
+        known: str = "",
+    ) -> "Explanation":
+        """How a query is read, and what becomes of the best rows or of one memory."""
+        from holdover.recall.why import why
+
+        limit = lookup.checked_limit(limit, lookup.MAX_HITS)
+        return why(self._space, query, memory_id, limit, history=history, session=session, known=known)
 
     def around(self, turn: Turn, turns: int = 2) -> list[Turn]:
         """A turn with those just before and after it."""
@@ -333,3 +378,7 @@ class Holdover:
     def sessions(self) -> Sessions:
         """Follows live Claude Code sessions, for the hooks."""
         return Sessions(self._space)
+
+    def _searching(self, project: ProjectGiven, rerank: bool | None) -> Workspace:
+        space = self._space if project is None else self.in_project(project)._space
+        return space if rerank is None else space._replace(settings=space.settings._replace(rerank=rerank))

@@ -12,14 +12,20 @@ MemoryType = Literal["decision", "preference", "fact", "todo"]
 Status = Literal["active", "pending", "superseded", "archived"]
 Scope = Literal["project", "global"]
 Origin = Literal["person", "capture", "model"]
-Reason = Literal["replaced", "reworded", "forgotten", "done"]
+Reason = Literal["replaced", "reworded", "forgotten", "done", "aged", "capacity"]
 PairKind = Literal["conflict", "duplicate"]
 ModelWrite = Literal["model_remember", "model_revise", "model_forget", "model_done"]
 SpotCheck = Literal["borderline", "recent", "sample"]
 ReviewKind = Literal[PairKind, "sensitive", "tag", "finished", ModelWrite, SpotCheck]
 
+# Put away by upkeep, not by the person, so a strong match brings it back.
+DORMANT: tuple[Reason, ...] = ("aged", "capacity")
 PINNED = 5
 SHORT_ID = 8
+RELEVANCE = (
+    "meaning", "keywords", "all_words", "words_alone", "topic", "situation", "practice", "caution", "other_world",
+    "requested",
+)  # fmt: skip
 
 
 class Memory(NamedTuple):
@@ -79,9 +85,17 @@ class Hit(NamedTuple):
     turn: Turn | None = None
 
     @property
+    def key(self) -> str:
+        return self.memory.id if self.memory else self.turn.key if self.turn else ""
+
+    @property
+    def content(self) -> str:
+        return found.content if (found := self.memory or self.turn) else ""
+
+    @property
     def relevance(self) -> float:
-        """How well its own words answer the query, before anything else adjusts the score."""
-        return sum(self.signals.get(name, 0) for name in ("meaning", "keywords", "topic"))
+        """How well it answers the query by itself, before anything else adjusts the score."""
+        return sum(self.signals.get(name, 0) for name in RELEVANCE)
 
 
 class Context(NamedTuple):

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from holdover.errors import SettingsError
 from holdover.files import replace_file
+from holdover.weights import PRESETS, parsed
 
 # Set for a `claude` that Holdover runs, whose hooks must do nothing.
 NESTED = "HOLDOVER_NESTED"
@@ -42,7 +43,15 @@ class Settings(NamedTuple):
     llm_seconds: float = 120.0
 
     embedding: bool = True
+    embedding_url: str = ""
+    embedding_model: str = ""
+    embedding_key_command: str = ""
     model_idle_minutes: float = 30.0
+    ranking: str = "fitted"
+    weights: tuple[str, ...] = ()
+    rerank: bool = False
+    rerank_items: int = 20
+    cached_queries: int = 128
     brief_items: int = 15
     context_items: int = 5
     relevance_floor: float = 0.32
@@ -50,10 +59,17 @@ class Settings(NamedTuple):
     inject_characters: int = 10_000
     half_life_days: float = 30.0
     warm_days: int = 30
+    hot_days: int = 7
+    hot_uses: int = 2
+    top_up_prompts: int = 20
 
     @property
     def has_llm(self) -> bool:
         return self.llm != "off"
+
+    @property
+    def has_endpoint(self) -> bool:
+        return bool(self.embedding and self.embedding_url and self.embedding_model)
 
 
 _RANGES: dict[str, tuple[float, float]] = {
@@ -75,8 +91,17 @@ _RANGES: dict[str, tuple[float, float]] = {
     "inject_characters": (1_000, 10_000),  # past this Claude Code shows the model only a preview
     "half_life_days": (0.1, 36_500),
     "warm_days": (1, 36_500),
+    "hot_days": (1, 36_500),
+    "hot_uses": (1, 1_000),
+    "top_up_prompts": (0, 10_000),
+    "rerank_items": (2, 200),
+    "cached_queries": (0, 10_000),
 }
-_CHOICES = {"log_level": ("debug", "info", "warning", "error"), "llm": ("off", "anthropic", "claude", "openai")}
+_CHOICES = {
+    "log_level": ("debug", "info", "warning", "error"),
+    "llm": ("off", "anthropic", "claude", "openai"),
+    "ranking": ("fitted", *PRESETS),
+}
 _SWITCHES = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 
 
@@ -176,22 +201,29 @@ def _convert(name: str, value: object) -> object:
         if (switch := _SWITCHES.get(str(value).strip().lower())) is None:
             raise ValueError("true or false")
         return switch
+    if name == "weights":
+        pairs = [f"{signal}={weight}" for signal, weight in value.items()] if isinstance(value, Mapping) else value
+        return tuple(f"{signal}={weight:g}" for signal, weight in parsed(_strings(pairs)).items())
     if kind is tuple:
-        items = value.split(",") if isinstance(value, str) else value
-        if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
-            raise ValueError("a list of strings")
-        return tuple(item.strip() for item in items if item.strip())
+        return _strings(value)
     if kind is not str:
         return _number(value, kind, *_RANGES[name])
     if not isinstance(value, str):
         raise ValueError("a string")
-    if name == "llm_url" and value and not value.strip().lower().startswith(("http://", "https://")):
+    if name.endswith("_url") and value and not value.strip().lower().startswith(("http://", "https://")):
         raise ValueError("an address that starts with http:// or https://")
     if name not in _CHOICES:
-        return value.strip() if name.startswith("llm") else value
+        return value.strip() if name.startswith(("llm", "embedding")) else value
     if (choice := value.strip().lower()) not in _CHOICES[name]:
         raise ValueError(f"one of {', '.join(_CHOICES[name])}")
     return choice
+
+
+def _strings(value: object) -> tuple[str, ...]:
+    items = value.split(",") if isinstance(value, str) else value
+    if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
+        raise ValueError("a list of strings")
+    return tuple(item.strip() for item in items if item.strip())
 
 
 def _number(value: object, kind: type, low: float, high: float) -> object:

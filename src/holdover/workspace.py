@@ -1,19 +1,22 @@
 """What every operation works with: one user's store, the settings, and the project in view."""
 
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from collections.abc import Callable, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
+from holdover.errors import ModelError
 from holdover.settings import Settings
 from holdover.store import Store
-from holdover.store.searchable import Encoded, SearchableTable
+from holdover.store.searchable import Encoded, Lacking, SearchableTable
 
 if TYPE_CHECKING:
     from holdover.models.embedder import Embedder
+    from holdover.models.endpoint import EndpointEmbedder
 
 # "fetch" may download the model, "local" uses it only if it is here, and "none" works on keywords.
 ModelUse = Literal["fetch", "local", "none"]
 
-_FILL_ROWS = 32
+_Result = TypeVar("_Result")
 
 
 class Workspace(NamedTuple):
@@ -22,32 +25,74 @@ class Workspace(NamedTuple):
     project: str | None
     model: ModelUse
 
-    def scope(self, all_projects: bool = False) -> list[str] | None:
+    def scope(self, all_projects: bool = False) -> tuple[str, ...] | None:
         """The projects whose memories apply here, as the store names them. None is all of them."""
-        return None if all_projects else list(dict.fromkeys([self.project or "", ""]))
+        return None if all_projects else tuple(dict.fromkeys([self.project or "", ""]))
 
     def embedder(self) -> "Embedder | None":
+        """The built-in model. Capture reads with it whichever embedder makes the stored vectors."""
         if self.model == "none" or not self.settings.embedding:
             return None
         from holdover.models import loader
 
         return loader.load(download=self.model == "fetch")
 
-    def encode(self, texts: Sequence[str], topics: Iterable[Iterable[str]] | None = None) -> list[Encoded]:
-        """Each text's terms, and its vector when there is a model."""
+    def search_embedder(self) -> "Embedder | EndpointEmbedder | None":
+        settings = self.settings
+        if self.model == "none" or not settings.has_endpoint:
+            return self.embedder()
+        from holdover.models import loader
+
+        return loader.endpoint(settings.embedding_url, settings.embedding_model, settings.embedding_key_command)
+
+    def embedder_name(self) -> str | None:
+        """What new vectors are stored under, if any can be made. It loads no model."""
+        from holdover.models import loader
+
+        settings = self.settings
+        if settings.has_endpoint:
+            return loader.endpoint_name(settings.embedding_url, settings.embedding_model)
+        return loader.prepared_name() if settings.embedding else None
+
+    def encode(self, texts: Sequence[str]) -> list[Encoded]:
+        """Each text's terms, and its vectors if they can be had. Those that cannot are made later."""
         from holdover.text.terms import term_ids, terms
 
-        ids = [term_ids(terms(text), about) for text, about in zip(texts, topics or [()] * len(texts), strict=True)]
-        if not texts or not (embedder := self.embedder()):
-            return [Encoded(each) for each in ids]
-        return [Encoded(each, vector, embedder.name) for each, vector in zip(ids, embedder.embed(texts), strict=True)]
+        embedded = self._if_possible(lambda: self.embed(texts)) or [Encoded(b"")] * len(texts)
+        return [each._replace(terms=term_ids(terms(text))) for each, text in zip(embedded, texts, strict=True)]
 
-    def fill_vectors(self, table: SearchableTable) -> int:
-        """Embed a few rows that were written without the model, or by another one. Returns how many."""
-        if not (embedder := self.embedder()) or not (rows := table.lacking_vectors(embedder.name, _FILL_ROWS)):
-            return 0
-        vectors = embedder.embed([text for _, _, text in rows])
+    def embed_query(self, text: str) -> Encoded:
+        embedder = self.search_embedder()
+        if embedder and (vectors := self._if_possible(lambda: embedder.embed([text]))):
+            return Encoded(b"", vectors[0], embedder.name)
+        return Encoded(b"")
+
+    def embed(self, texts: Sequence[str]) -> list[Encoded]:
+        from holdover.text.chunks import chunks
+
+        if not texts or not (embedder := self.search_embedder()):
+            return [Encoded(b"")] * len(texts)
+        pieces = list(map(chunks, texts))
+        vectors = iter(embedder.embed([piece for each in pieces for piece in each]))
+        return [
+            Encoded(b"", next(vectors), embedder.name, b"".join(islice(vectors, len(each) - 1)) or None)
+            for each in pieces
+        ]
+
+    def fill_vectors(self, table: SearchableTable, rows: Sequence[Lacking]) -> None:
+        """For rows that were written without the model, or by another one."""
+        embedded = self.embed([row.content for row in rows])
         with self.store.writing(bookkeeping=True):  # they can be made again
-            for (key, change, _), vector in zip(rows, vectors, strict=True):
-                table.set_vector(key, change, embedder.name, vector)
-        return len(rows)
+            for row, encoded in zip(rows, embedded, strict=True):
+                table.set_vectors(row, encoded)
+
+    @staticmethod
+    def _if_possible(embed: Callable[[], _Result]) -> _Result | None:
+        """An endpoint that is down must cost neither a write nor an answer."""
+        try:
+            return embed()
+        except ModelError as error:
+            from holdover.logs import log
+
+            log.warning("%s Going on by keywords.", error)
+            return None

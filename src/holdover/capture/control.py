@@ -3,6 +3,7 @@
 from holdover.capture.lifecycle import retire
 from holdover.capture.orders import FINISHED, Order, named_in
 from holdover.memory import Memory, Reason, Turn
+from holdover.store.searchable import Filter
 from holdover.workspace import Workspace
 
 _MOST_TODOS, _MOST_AT_ONCE = 500, 10
@@ -62,7 +63,7 @@ def _close_todo(space: Workspace, order: Order, turn: Turn, spare: list[Memory])
 def _forget(space: Workspace, order: Order, turn: Turn, spare: list[Memory]) -> None:
     store, text = space.store, " ".join(order.clauses)
     (query,) = space._replace(model="none").encode([text])
-    ids = store.memory_index.nearest(query, space.scope() or (), ["active"], space.settings.candidates)
+    ids = store.memory_index.nearest(query, Filter(space.scope(), ("active",)), space.settings.candidates)
     shares = [(_share(order, each.content), each) for each in _before(turn, store.memories.by_ids(ids), spare)]
     shares = [(share, memory) for share, memory in shares if share]
     if order.kind == "drop the subject":

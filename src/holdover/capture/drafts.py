@@ -8,6 +8,7 @@ from holdover.capture import describe
 from holdover.capture import tags as whitelist
 from holdover.memory import Memory, MemoryType, Origin, Scope
 from holdover.store.searchable import Encoded
+from holdover.text.chunks import chunks
 from holdover.workspace import Workspace
 
 
@@ -30,10 +31,12 @@ def draft(
     scope: Scope | None = None,
 ) -> Draft:
     """What is not given is read from the words."""
-    encoded, states = Encoded(b""), None
+    encoded, states = None, None
     if embedder := space.embedder():
         vector, states = embedder.look_inside(content)
-        encoded = Encoded(b"", vector, embedder.name)
+        if not space.settings.has_endpoint and chunks(content) == [content]:
+            encoded = Encoded(b"", vector, embedder.name)
+    encoded = encoded or space.encode([content])[0]
     read = describe.describe(content, states, type)
     by_person = tags is not None and origin == "person"
     found = [] if by_person else [*read.tags, *whitelist.own_tags_in(space, content)]

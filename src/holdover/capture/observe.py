@@ -8,6 +8,7 @@ from holdover.capture.control import obey
 from holdover.capture.cues import STRONG
 from holdover.capture.drafts import Draft, draft
 from holdover.capture.extract import EXPLICIT, extract
+from holdover.capture.feedback import note_use
 from holdover.capture.llm import batches
 from holdover.capture.orders import Order
 from holdover.capture.reconcile import reconcile, reconciling
@@ -66,10 +67,12 @@ def _observe_batch(space: Workspace, turns: Sequence[Turn], capture: bool, embed
     prompts = [turn for turn in unread if turn.role == "user"] if capture else []
     captured = {turn.key: _capture(space, turn, replied_to[turn.key], hasty) for turn in prompts}
 
-    added, new_ids = 0, list[str]()
+    added, new_ids, replies = 0, list[str](), list[Turn]()
     with reconciling(space) if any(each.drafts for each in captured.values()) else store.writing():
         for turn in unread:
-            added += store.turns.add(turn, encoded.get(turn.key)) and turn.key in encoded
+            is_new = store.turns.add(turn, encoded.get(turn.key))
+            added += is_new and turn.key in encoded
+            replies += [turn] * (is_new and turn.role == "assistant")
             # Not if another process got there first.
             is_ours = capture and (
                 not store.turns.captured([turn.key])[turn.key] if hasty else store.turns.claim_for_capture(turn.key)
@@ -78,6 +81,7 @@ def _observe_batch(space: Workspace, turns: Sequence[Turn], capture: bool, embed
                 new_ids += _apply(space, turn, captured[turn.key])
                 if space.settings.has_llm and not hasty and _may_capture_freely(space, turn):
                     _queue_for_llm(space, turn, captured[turn.key], replied_to[turn.key])
+        note_use(space, replies, turns)
         if space.settings.has_llm and captured:
             batches.after_prompts(
                 space, turns[0].session, has_signal=any(each.strongest >= STRONG for each in captured.values())

@@ -12,7 +12,8 @@ from holdover.capture.lifecycle import retire
 from holdover.capture.llm.batches import queue_judging
 from holdover.capture.merge import merge_draft
 from holdover.capture.weigh import Statement, verdicts
-from holdover.memory import Memory, ReviewKind
+from holdover.memory import DORMANT, Memory, ReviewKind
+from holdover.store.searchable import Filter
 from holdover.workspace import Workspace
 
 _CLEARLY_LESS_TRUSTED = 0.25
@@ -61,16 +62,23 @@ def reconcile(space: Workspace, new: Draft) -> Memory:
 def candidates(space: Workspace, new: Draft) -> list[Memory]:
     """Similarity only nominates: "port 8080" is closer to "port 8081" than to any paraphrase of itself."""
     memory = new.memory
-    projects = {memory.project or space.project or "", ""}
-    ids = space.store.memory_index.nearest(new.encoded, projects, ("active", "archived"), space.settings.candidates)
+    wanted = Filter((memory.project or space.project or "", ""), ("active", "archived"))
+    ids = space.store.memory_index.nearest(new.encoded, wanted, space.settings.candidates)
     others = space.store.memories.by_ids(ids)
     return [other for other in others if other.id != memory.id and (other.type == "todo") == (memory.type == "todo")]
 
 
+def vectors_to_judge(space: Workspace, new: Draft, others: list[Memory]) -> dict[str, bytes | None]:
+    """By id. The judge knows only the built-in model's, and without them goes by words."""
+    if space.settings.has_endpoint:
+        return {}
+    known = space.store.memories.vectors([other.id for other in others], new.encoded.embedder)
+    return known | {new.memory.id: new.encoded.vector}
+
+
 def find_related(space: Workspace, new: Draft) -> Related:
     memory, others = new.memory, candidates(space, new)
-    vectors = space.store.memories.vectors([other.id for other in others], new.encoded.embedder)
-    vectors[memory.id] = new.encoded.vector
+    vectors = vectors_to_judge(space, new, others)
     pairs = [
         (Statement(older.content, vectors.get(older.id)), Statement(newer.content, vectors.get(newer.id)))
         for older, newer in (in_order(other, memory) for other in others)
@@ -96,7 +104,8 @@ def find_related(space: Workspace, new: Draft) -> Related:
 def what_may_follow(verdict: Verdict, other: Memory, memory: Memory) -> Verdict:
     """Todos add up, and never conflict. A project's choice outranks a global one without replacing it."""
     is_a_clash = verdict in (Verdict.CONFLICT, Verdict.DOUBT)
-    if other.status != "active" or (is_a_clash and memory.type == "todo"):
+    may_return = other.reason in DORMANT and verdict is Verdict.CONFLICT  # and must not, once it is out of date
+    if not (other.status == "active" or may_return) or (is_a_clash and memory.type == "todo"):
         return Verdict.DIFFERENT
     if other.project == memory.project:
         return verdict

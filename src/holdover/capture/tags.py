@@ -8,7 +8,7 @@ from holdover.capture import intake
 from holdover.errors import InputError, NotFoundError
 from holdover.memory import Memory, Tag
 from holdover.text.terms import term_ids, terms
-from holdover.text.vocabulary import STARTER_TAGS, spelled_as_tag, topics_in
+from holdover.text.vocabulary import STARTER_TAGS, named_in, spelled_as_tag, topics_in
 from holdover.workspace import Workspace
 
 
@@ -31,10 +31,7 @@ def sort(space: Workspace, names: Iterable[str], *, by_person: bool) -> Sorted:
 
 
 def own_tags_in(space: Workspace, text: str) -> list[str]:
-    """The person's own tags and aliases that the text names."""
-    own = space.store.tags.meanings()
-    said = set(terms(text)) if own else set()
-    return [name for name in own if own[name] and set() < set(terms(name.replace("-", " "))) <= said]
+    return named_in(text, [name for name, meaning in space.store.tags.meanings().items() if meaning])
 
 
 def approved(space: Workspace) -> list[str]:

@@ -1,4 +1,4 @@
-"""The small networks that read statements and compare them. training/train.py makes their weights."""
+"""The small networks that read statements and prompts, and compare statements. training/ makes their weights."""
 
 import zlib
 from collections.abc import Iterable, Sequence
@@ -31,12 +31,16 @@ class Network:
         # Not `@`: for so few rows, waking the BLAS threads costs more than the sum.
         hidden = np.maximum(np.einsum("ij,jk->ik", inputs, self._first) + self._first_bias, 0)
         odds = np.einsum("ij,jk->ik", hidden, self._last) + self._last_bias
-        return [dict(zip(self._outputs, row, strict=True)) for row in (0.5 + np.tanh(odds / 2) / 2).tolist()]
+        return [dict(zip(self._outputs, row, strict=True)) for row in logistic(odds).tolist()]
 
 
 @cache
 def network(name: str) -> Network:
     return Network(name)
+
+
+def logistic(odds: NDArray[np.float32]) -> NDArray[np.float32]:
+    return np.asarray(0.5 + np.tanh(odds / 2) / 2, np.float32)
 
 
 def buckets(signs: Iterable[str]) -> list[int]:

@@ -1,17 +1,16 @@
 """What is put in front of the model unasked: the brief at a session's start, and the few memories for one prompt."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Sequence
+from datetime import timedelta
 
-from holdover.memory import Context, Hit
+from holdover.memory import Context, Hit, Turn
 from holdover.recall.brief import brief_hits, group_of
+from holdover.recall.known import known_to_client
 from holdover.recall.last_session import last_session_note
-from holdover.recall.render import fits, fitting, render
+from holdover.recall.render import earlier_lines, fits, fits_with, fitting, render
 from holdover.workspace import Workspace
 
-_SPARE_HITS = 10
-# Beside a strong match, a much weaker one is noise even when it clears the floor.
-_LEAST_OF_THE_BEST = 0.6
+_TOP_UP_ITEMS, _HOT_READ = 2, 30
 
 
 def brief(space: Workspace, session: str | None, known: str, *, note: bool) -> Context:
@@ -24,35 +23,54 @@ def brief(space: Workspace, session: str | None, known: str, *, note: bool) -> C
 
 
 def context(space: Workspace, prompt: str, session: str | None, known: str) -> Context:
-    from holdover.recall.rank import find_memories
+    from holdover.recall.choose import choose
+    from holdover.recall.earlier import asks_about_the_past, earlier_turns
+    from holdover.recall.filters import memory_filter
+    from holdover.recall.floor import woken
+    from holdover.recall.query import read_query
+    from holdover.recall.rank import rank
 
     settings = space.settings
-    hits = find_memories(space, prompt, settings.context_items + _SPARE_HITS, gated=True)
-    seen = space.store.sessions.shown(session) if session and hits else set()
-    fresh = (hit for hit in hits if hit.memory and hit.memory.id not in seen)
-    strong = (hit for hit in fresh if hit.score >= _LEAST_OF_THE_BEST * hits[0].score)
-    return _shown(
-        space, "context", session, render(fitting(_not_known(strong, known), settings.context_items, settings))
-    )
+    if session and settings.has_endpoint and (record := space.store.sessions.get(session)) and record.paused:
+        space = space._replace(model="none")  # what is said while paused goes nowhere
+    query = read_query(space, prompt, session)
+    ranking = rank(space, query, memory_filter(space, query), settings.context_items, history=False)
+    hits = woken(space, [hit for hit, cut in choose(space, ranking, session, known) if not cut])
+    if session and (hot := _top_up(space, session, hits)):
+        hits = fitting(hits + _not_known(hot, known)[:_TOP_UP_ITEMS], settings.context_items, settings)
+    turns: list[Turn] = []
+    if asks_about_the_past(query) and settings.history and settings.context_items:
+        turns = earlier_turns(space, query, session, hits)
+        while turns and not fits_with(hits, settings, earlier_lines(query.terms, turns)):
+            turns.pop(0)
+    return _shown(space, "context", session, render(hits, earlier_lines(query.terms, turns), condense=True), turns)
 
 
-def _not_known(hits: Iterable[Hit], known: str) -> list[Hit]:
-    """Leaves out what the client loads anyway. Only a whole sentence counts: "never use npm" holds "use npm"."""
-    hits = list(hits)
-    if not hits or not known:
-        return hits
-    sentences = set(_bare_sentences(known))
-    return [hit for hit in hits if hit.memory and not sentences.issuperset(_bare_sentences(hit.memory.content))]
+def _top_up(space: Workspace, session: str, chosen: list[Hit]) -> list[Hit]:
+    """Every so many prompts, a long session is given hot memories that it has not had."""
+    store, settings = space.store, space.settings
+    since = store.now() - timedelta(settings.hot_days)
+    if not settings.top_up_prompts or not store.memories.hot(space.scope() or (), since, settings.hot_uses, 1):
+        return []
+    prompts = store.turns.count_prompts(space.project, session)
+    if not prompts or prompts % settings.top_up_prompts:
+        return []
+    had = store.sessions.shown(session) | {hit.key for hit in chosen}
+    hot = store.memories.hot(space.scope() or (), since, settings.hot_uses, _HOT_READ)
+    return [
+        Hit(0, {"hot": 0}, memory) for memory in hot if memory.id not in had and not memory.has_expired(store.now())
+    ]
 
 
-def _bare_sentences(text: str) -> list[str]:
-    parts = re.split(r"[\n。]|\.\s|: | — ", text.casefold())
-    return [words for part in parts if (words := " ".join(re.findall(r"\w+", part)))]
+def _not_known(hits: list[Hit], known: str) -> list[Hit]:
+    is_known = known_to_client(known if hits else "")
+    return [hit for hit in hits if not is_known(hit.content)]
 
 
-def _shown(space: Workspace, action: str, session: str | None, result: Context) -> Context:
-    if ids := [hit.memory.id for hit in result.hits if hit.memory]:
+def _shown(space: Workspace, action: str, session: str | None, result: Context, turns: Sequence[Turn] = ()) -> Context:
+    if result.hits or turns:
+        ids = [hit.key for hit in result.hits]
         with space.store.if_writable(), space.store.writing(bookkeeping=True):
-            space.store.sessions.mark_shown(session, ids)
+            space.store.sessions.mark_shown(session, ids + [turn.key for turn in turns])
             space.store.audit.record(action, ids)
     return result

@@ -1,5 +1,8 @@
 """Deliberate reads. Each leaves a line in the audit trail."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from holdover.errors import InputError
 from holdover.memory import Hit, Memory, MemoryType, Status, Turn, one_of
 from holdover.workspace import Workspace
@@ -7,20 +10,31 @@ from holdover.workspace import Workspace
 MAX_HITS = 10_000
 
 
-def recall(space: Workspace, query: str, limit: int, all_projects: bool) -> list[Hit]:
-    from holdover.recall.rank import find_memories
+def recall(space: Workspace, text: str, limit: int, filters: Mapping[str, Any]) -> list[Hit]:
+    from holdover.recall.floor import woken
 
-    if hits := find_memories(space, query, _checked(limit, MAX_HITS), all_projects=all_projects):
-        space.store.record_read("recall", [hit.memory.id for hit in hits if hit.memory])
-    return hits
+    hits = find(space, text, limit, filters, history=False)
+    if hits:
+        space.store.record_read("recall", [hit.key for hit in hits])
+    return hits if filters["status"] else woken(space, hits)
 
 
-def search_history(space: Workspace, query: str, limit: int, all_projects: bool) -> list[Hit]:
-    from holdover.recall.rank import find_turns
-
-    if hits := find_turns(space, query, _checked(limit, MAX_HITS), all_projects=all_projects):
+def search_history(space: Workspace, text: str, limit: int, filters: Mapping[str, Any]) -> list[Hit]:
+    if hits := find(space, text, limit, filters, history=True):
         space.store.record_read("search history")
     return hits
+
+
+def find(space: Workspace, text: str, limit: int, filters: Mapping[str, Any], *, history: bool) -> list[Hit]:
+    """Leaves no trace."""
+    from holdover.recall.filters import memory_filter, turn_filter
+    from holdover.recall.query import read_query
+    from holdover.recall.rank import rank
+    from holdover.recall.search import best_hits
+
+    query, limit = read_query(space, text), checked_limit(limit, MAX_HITS)
+    wanted = turn_filter(space, **filters) if history else memory_filter(space, query, **filters)
+    return best_hits(space, rank(space, query, wanted, limit + limit // 4, history=history), limit)
 
 
 def listing(
@@ -30,7 +44,7 @@ def listing(
         space.scope(all_projects),
         None if status is None else one_of(status, Status, "The status"),
         None if type is None else one_of(type, MemoryType, "The type"),
-        None if limit is None else _checked(limit, 10**9),
+        None if limit is None else checked_limit(limit, 10**9),
     )
     if memories:
         space.store.record_read("list")
@@ -48,7 +62,7 @@ def sources(space: Workspace, memory_id: str) -> list[Turn]:
     return sorted(space.store.turns.by_keys(keys), key=lambda turn: turn.at)
 
 
-def _checked(limit: object, most: int) -> int:
+def checked_limit(limit: object, most: int) -> int:
     if not isinstance(limit, int) or not 0 <= limit <= most:
         raise InputError(f"The limit must be a whole number from 0 to {most:,}.")
     return limit

@@ -1,121 +1,125 @@
-"""Finds and orders memories and turns. Words and meaning are fused into one relevance, which all else only adjusts."""
+"""The one ranker, for memories and for history: routes nominate rows, and weighted signals order them."""
 
-import math
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 
-from holdover.errors import InputError
-from holdover.memory import Hit, Memory
-from holdover.recall.freshness import freshness
-from holdover.store.index import Matches, Scores, best
-from holdover.store.searchable import Encoded, SearchableTable
-from holdover.text.terms import term_ids
-from holdover.text.vocabulary import STRICT_CHOICES, topics_in
+from holdover.errors import ModelError
+from holdover.memory import RELEVANCE, Hit
+from holdover.models.network import directions
+from holdover.models.situations import Situation, situation_of
+from holdover.recall.query import Query, among_speakers
+from holdover.recall.routes import Search
+from holdover.recall.signals import memory_levels
+from holdover.recall.surroundings import neighbours, turn_levels
+from holdover.store.index.arrays import Mask, Scores
+from holdover.store.searchable import Encoded, Filter, SearchableTable
+from holdover.weights import weights_of
 from holdover.workspace import Workspace
 
-# What is asked stands at the start or the end of a long prompt. Its middle is pasted.
-_QUERY_HEAD, _QUERY_TAIL = 700, 300
-_SPARE_CANDIDATES = 15
-
-_FLOOR_MEMORIES, _FLOOR_RISE = 5, 0.025
-
-_KEYWORD = 0.17
-_TOPIC = 0.25  # the query calls for a choice that the memory settles: "install zod", "we use pnpm"
-_KEYWORD_ALONE = 0.6  # for a row with no vector to speak for it
-# The most that each can add, as a share of the relevance, so that none can lift an irrelevant memory.
-_BOOSTS = {"importance": 0.06, "confidence": 0.03, "use": 0.03, "freshness": 0.04, "project": 0.1}
-# A turn is often understood only beside its neighbours.
-_TURN_KEYWORD, _TURN_BEFORE, _TURN_AFTER, _TURN_SESSION, _TURN_BY_PERSON = 0.5, 0.2, 0.3, 0.5, 0.1
+_LEAST_NOMINATED = 60
+_ALWAYS_NAMED = ("meaning", "keywords")  # of the others, a hit names only those that count
+# A search first embeds this much of what still waits for a vector. The rest is left to the job.
+_FILL_ROWS, _FILL_BYTES = 32, 3_000
 
 
-def find_memories(
-    space: Workspace, query: str, limit: int, *, gated: bool = False, all_projects: bool = False
-) -> list[Hit]:
-    """The best active memories. When `gated`, only those relevant enough to show unasked."""
-    store, index = space.store, space.store.memory_index
-    if not (query := _essence(query)) or store.memories.is_empty():
-        return []
-    topics = topics_in(query, as_query=True)
-    encoded = _encode(space, query, topics, store.memories)
+class Ranking(NamedTuple):
+    """Holds no stored text, only keys: the rows are read afresh each time."""
+
+    query: Query
+    wanted: Filter
+    of_turns: bool
+    rows: int = 0  # in scope
+    idle: float = 0  # the chance that the query is only small talk
+    keys: Sequence[str] = ()  # best first
+    names: Sequence[str] = ()
+    levels: Scores = np.zeros((0, 0), np.float32)  # a line for each key, and a column for each name
+    relevances: Sequence[float] = ()
+    routes: Mapping[str, Mask] = {}  # whether each found each key
+
+    def routes_to(self, key: str) -> list[str]:
+        return [name for name, found in self.routes.items() if key in self.keys and found[self.keys.index(key)]]
+
+
+def fitted_weights(space: Workspace) -> Mapping[str, float]:
+    return weights_of("fitted", space.settings.weights if space.settings.ranking == "fitted" else ())
+
+
+def rank(space: Workspace, query: Query, wanted: Filter, count: int, *, history: bool, also: str = "") -> Ranking:
+    """At least the best `count`. The row with the key `also` is scored even if no route finds it."""
+    store = space.store
+    table, index = (store.turns, store.turn_index) if history else (store.memories, store.memory_index)
+    if not query.text or table.is_empty():
+        return Ranking(query, wanted, history)
+    embedder = space.search_embedder()
+    if embedder:
+        _fill_a_few(space, table, embedder.name)
+    count, weights = max(_LEAST_NOMINATED, count), fitted_weights(space)
+    key = (query, wanted, count, also, embedder and embedder.name, *weights.values())
     with index.current():
-        found = index.match(encoded, space.scope(all_projects), ["active"])
-        weight = np.where(found.has_vector, _KEYWORD, _KEYWORD_ALONE).astype(np.float32)
-        parts = {
-            "meaning": np.maximum(found.similarity, 0),
-            "keywords": weight * found.keyword / math.sqrt(max(found.query_weight, 1)),
-            "topic": _TOPIC * index.holds_any(found.slots, term_ids((), topics & STRICT_CHOICES)).astype(np.float32),
-        }
-        floor = _floor(space, len(found.slots)) if gated else 0
-        signals = _leading(index.keys, found, parts, limit + _SPARE_CANDIDATES, floor)
-    memories = [memory for memory in store.memories.by_ids(list(signals)) if not memory.has_expired(store.now())]
-    hits = [_boosted(space, memory, signals[memory.id]) for memory in memories if memory.status == "active"]
-    return sorted(hits, key=lambda hit: -hit.score)[:limit]
-
-
-def find_turns(space: Workspace, query: str, limit: int, *, all_projects: bool = False) -> list[Hit]:
-    index = space.store.turn_index
-    if not (query := _essence(query)) or space.store.turns.is_empty():
-        return []
-    encoded = _encode(space, query, set(), space.store.turns)
+        if isinstance(cached := index.results.get(key), Ranking):
+            return cached
+        if not (view := index.view(wanted)).rows and not also:
+            return Ranking(query, wanted, history)
+        if history:
+            query = among_speakers(query, {facet.kind for facet in view.facets} - {""})
+    encoded = space.embed_query(query.subject)  # other threads need not wait for this
+    situation = None if history or space.settings.has_endpoint else _situation(query, encoded)
     with index.current():
-        found = index.match(encoded, space.scope(all_projects), ["user", "assistant"], in_order=True)
-        if not len(found.slots):
-            return []
-        keywords = _TURN_KEYWORD * found.keyword / max(found.keyword.max(), 1)
-        own = np.maximum(found.similarity + keywords, 0)
-        parts = {"meaning": found.similarity, "keywords": keywords} | _surroundings(own, index.groups(found.slots))
-        parts["speaker"] = _TURN_BY_PERSON * index.in_state(found.slots, "user").astype(np.float32)
-        parts = {name: part * (own > 0) for name, part in parts.items()}
-        signals = _leading(index.keys, found, parts, limit, 0)
-    turns = space.store.turns.by_keys(list(signals))
-    return [Hit(sum(signals[turn.key].values()), signals[turn.key], turn=turn) for turn in turns]
+        ranking = _ranked(Search(index, wanted, query, encoded, situation, history), count, weights, also)
+        if encoded.vector or not embedder:  # a failure may pass
+            index.results.put(key, ranking, space.settings.cached_queries)
+    return ranking
 
 
-def _essence(query: str) -> str:
-    if not isinstance(query, str):
-        raise InputError(f"A query must be text, not {type(query).__name__}.")
-    if len(query) > _QUERY_HEAD + _QUERY_TAIL:
-        query = f"{query[:_QUERY_HEAD]}\n{query[-_QUERY_TAIL:]}"
-    return query.encode(errors="replace").decode().strip()
+def hits_at(space: Workspace, ranking: Ranking, places: Sequence[int]) -> list[Hit]:
+    weights, by_key = fitted_weights(space), {ranking.keys[place]: place for place in places}
+
+    def hit(key: str) -> Hit:
+        levels = zip(ranking.names, ranking.levels[by_key[key]].tolist(), strict=True)
+        signals = {name: level * weights[name] for name, level in levels if level or name in _ALWAYS_NAMED}
+        return Hit(sum(signals.values()), signals)
+
+    if ranking.of_turns:
+        return [hit(turn.key)._replace(turn=turn) for turn in space.store.turns.by_keys(list(by_key))]
+    return [hit(memory.id)._replace(memory=memory) for memory in space.store.memories.by_ids(list(by_key))]
 
 
-def _encode(space: Workspace, query: str, topics: set[str], table: SearchableTable) -> Encoded:
-    with space.store.if_writable():
-        space.fill_vectors(table)
-    return space.encode([query], [topics])[0]
+def _ranked(search: Search, count: int, weights: Mapping[str, float], also: str) -> Ranking:
+    index, routes = search.index, search.routes(count)
+    if search.of_turns:
+        routes["neighbour"] = neighbours(search, routes)
+    asked_for = np.array([index.slots[also]] if also in index.slots else [], np.intp)
+    slots = np.unique(np.concatenate([*routes.values(), asked_for]))
+    idle = search.situation.idle if search.situation else 0
+    ranking = Ranking(search.query, search.wanted, search.of_turns, search.view.rows, idle)
+    if not len(slots):
+        return ranking
+    named = (turn_levels if search.of_turns else memory_levels)(search, slots)
+    levels = np.array(list(named.values()), np.float32).T
+    parts = levels * np.array([weights[name] for name in named], np.float32)
+    order = np.lexsort((-slots, -index.times[slots], -parts.sum(axis=1)))
+    found = {name: np.zeros(len(slots), np.bool_) for name in routes}
+    for name, nominated in routes.items():
+        found[name][slots.searchsorted(nominated)] = True
+    return ranking._replace(
+        keys=[index.keys[slot] for slot in slots[order].tolist()],
+        names=list(named),
+        levels=levels[order],
+        relevances=parts[:, [name in RELEVANCE for name in named]].sum(axis=1)[order].tolist(),
+        routes={name: are_found[order] for name, are_found in found.items()},
+    )
 
 
-def _floor(space: Workspace, memories: int) -> float:
-    """The more memories there are, the closer the nearest irrelevant one comes by chance."""
-    return space.settings.relevance_floor + _FLOOR_RISE * math.log(max(1, memories / _FLOOR_MEMORIES))
+def _situation(query: Query, encoded: Encoded) -> Situation | None:
+    return situation_of(query.terms, directions([encoded.vector])[0]) if encoded.vector else None
 
 
-def _leading(
-    keys: list[str], found: Matches, parts: dict[str, Scores], count: int, floor: float
-) -> dict[str, dict[str, float]]:
-    total = np.sum(list(parts.values()), axis=0)
-    return {
-        keys[found.slots[place]]: {name: float(part[place]) for name, part in parts.items()}
-        for place in best(total, count)
-        if total[place] > floor
-    }
-
-
-def _surroundings(scores: Scores, sessions: np.ndarray) -> dict[str, Scores]:
-    follows = np.concatenate([[False], sessions[1:] == sessions[:-1]])
-    neighbours = _TURN_BEFORE * np.roll(scores, 1) * follows + _TURN_AFTER * np.roll(scores * follows, -1)
-    session_best = np.maximum.reduceat(scores, np.flatnonzero(~follows))[np.cumsum(~follows) - 1]
-    return {"neighbours": neighbours.astype(np.float32), "session": _TURN_SESSION * session_best}
-
-
-def _boosted(space: Workspace, memory: Memory, signals: dict[str, float]) -> Hit:
-    levels = {
-        "importance": (memory.importance - 1) / 4,
-        "confidence": memory.confidence,
-        "use": memory.used_count / (memory.used_count + 3),
-        "freshness": freshness(memory, space.store.now(), space.settings),
-        "project": float(memory.project is not None),
-    }
-    relevance = sum(signals.values())
-    signals = signals | {name: relevance * _BOOSTS[name] * level for name, level in levels.items()}
-    return Hit(sum(signals.values()), signals, memory)
+def _fill_a_few(space: Workspace, table: SearchableTable, embedder: str) -> None:
+    if space.settings.has_endpoint and space.settings.exclude:
+        return  # only the job can tell which rows may be sent
+    if rows := table.lacking_vectors(embedder, _FILL_ROWS, _FILL_BYTES):
+        with space.store.if_writable(), suppress(ModelError):
+            space.fill_vectors(table, rows)

@@ -2,13 +2,15 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from typing import Any, get_args
 
 from holdover.errors import InputError, NotFoundError
-from holdover.memory import Memory, MemoryType, Status
+from holdover.memory import PINNED, Memory, MemoryType, Status
 from holdover.store.database import listed, to_time
-from holdover.store.searchable import Encoded, SearchableTable
+from holdover.store.searchable import Encoded, SearchableTable, joined
 
+VITAL = 1  # the one trait that a memory can have
 _LEAST_ID_PREFIX = 4
 _NO_LIMIT = 2**62
 _COLUMNS = [name for name in Memory._fields if name not in ("replaces", "summarises")]
@@ -23,7 +25,11 @@ _SELECT = (
 
 
 class Memories(SearchableTable):
-    _name, _key, _index_columns = "memories", "id", "status, '', 0"
+    _name, _key = "memories", "id"
+    _index_columns = (
+        joined("status", "coalesce(reason, '')", "type", "tags", "project")
+        + f", '', 0, said_at, CASE WHEN sensitive = 1 OR importance = {PINNED} THEN {VITAL} ELSE 0 END"
+    )
 
     def add(self, memory: Memory, encoded: Encoded) -> None:
         values = {name: getattr(memory, name) for name in _COLUMNS}
@@ -53,7 +59,7 @@ class Memories(SearchableTable):
         return [found[memory_id] for memory_id in ids if memory_id in found]
 
     def encoded(self, memory_id: str) -> Encoded:
-        sql = "SELECT terms, vector, embedder FROM memories WHERE user_id = :user AND id = :id"
+        sql = f"SELECT {', '.join(Encoded._fields)} FROM memories WHERE user_id = :user AND id = :id"
         return Encoded._make(self._rows(sql, id=memory_id)[0])
 
     def vectors(self, ids: Sequence[str], embedder: str | None) -> dict[str, bytes | None]:
@@ -98,6 +104,16 @@ class Memories(SearchableTable):
                 f"{select} ORDER BY {order} LIMIT :limit", project=project, type=type, limit=limit
             )
         ]
+
+    def hot(self, projects: Iterable[str], since: datetime, least_uses: int, limit: int) -> list[Memory]:
+        """The most used first."""
+        marks, values = listed(projects)
+        # The `||` keeps the planner on the index of use, which holds few rows.
+        where = (
+            f"AND last_used_at >= :since AND used_count >= :uses AND status || '' = 'active' AND project IN ({marks})"
+        )
+        tail = f"{where} ORDER BY used_count DESC, last_used_at DESC LIMIT :limit"
+        return self._select(tail, since=since.timestamp(), uses=least_uses, limit=limit, **values)
 
     def current_of(self, memory: Memory) -> Memory:
         """The end of its correction chain."""

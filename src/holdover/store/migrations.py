@@ -112,6 +112,20 @@ MIGRATIONS = [
         user_id TEXT NOT NULL, memory_id TEXT NOT NULL,
         PRIMARY KEY (user_id, memory_id))
     """,
+    # The job gives older turns their traits and chunks, a few at a time.
+    """
+    ALTER TABLE memories ADD COLUMN more_vectors BYTEA;
+    CREATE INDEX memories_by_use ON memories (user_id, last_used_at) WHERE last_used_at IS NOT NULL;
+
+    ALTER TABLE turns ADD COLUMN traits INTEGER;
+    ALTER TABLE turns ADD COLUMN more_vectors BYTEA;
+    CREATE INDEX turns_without_traits ON turns (user_id, traits) WHERE traits IS NULL;
+
+    ALTER TABLE shown ADD COLUMN used INTEGER NOT NULL DEFAULT 0;
+
+    INSERT INTO jobs (user_id, kind, subject, asked, attempts, due_at)
+        SELECT DISTINCT user_id, 'embed', '', 1, 0, 0 FROM turns WHERE traits IS NULL ON CONFLICT DO NOTHING
+    """,
 ]
 
 

@@ -1,8 +1,12 @@
-"""What memories and turns have in common: rows that carry their terms and vector, and a change counter."""
+"""What memories and turns have in common: rows that carry their terms and vectors, and a change counter."""
 
+import json
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from holdover.store.database import Table
+
+_SEPARATOR = "\x1f"
 
 
 class Encoded(NamedTuple):
@@ -11,60 +15,116 @@ class Encoded(NamedTuple):
     terms: bytes
     vector: bytes | None = None
     embedder: str | None = ""  # '' waits for a vector; none has nothing to embed
+    more_vectors: bytes | None = None  # of a long text's further chunks
 
 
-class IndexRow(NamedTuple):
-    change: int
-    key: str
+class Facet(NamedTuple):
+    """What a search filters on. Many rows share one."""
+
+    state: str  # a memory's status, or a turn's role
+    reason: str
+    kind: str  # a memory's type, or a turn's speaker
+    tags: list[str]
     project: str
-    state: str  # what a search filters on
-    group: str  # rows of one group are each other's neighbours, in order of position
-    position: int
-    terms: bytes
-    embedder: str | None
-    vector: bytes | None
+
+    @classmethod
+    def parse(cls, name: str) -> "Facet":
+        state, reason, kind, tags, project = name.split(_SEPARATOR, 4)
+        return cls(state, reason, kind, json.loads(tags), project)
+
+
+class Filter(NamedTuple):
+    projects: tuple[str, ...] | None  # none is all of them
+    states: tuple[str, ...]  # statuses, roles, or reasons for being archived
+    kinds: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()  # any of them
+    since: float | None = None
+    until: float | None = None
+
+    def allows(self, facet: Facet) -> bool:
+        return (
+            (facet.state in self.states or facet.reason in self.states)
+            and (self.projects is None or facet.project in self.projects)
+            and (not self.kinds or facet.kind in self.kinds)
+            and (not self.tags or any(tag in self.tags for tag in facet.tags))
+        )
+
+
+class IndexRows(NamedTuple):
+    """Column by column."""
+
+    changes: Sequence[int]
+    keys: Sequence[str]
+    facets: Sequence[str]
+    sessions: Sequence[str]
+    positions: Sequence[int]
+    times: Sequence[float]
+    traits: Sequence[int]
+    terms: Sequence[bytes]
+    vectors: Sequence[Any]
+    embedders: Sequence[str | None]
+    more_vectors: Sequence[bytes | None]
+
+
+class Lacking(NamedTuple):
+    key: str
+    change: int
+    project: str
+    content: str
+
+
+def joined(*columns: str) -> str:
+    """SQL for one string that holds them all, which is much quicker to fetch than several."""
+    return f" || '{_SEPARATOR}' || ".join(columns)
 
 
 class SearchableTable(Table):
     _name: str
     _key: str
-    _index_columns: str  # state, group and position
+    _index_columns: str  # facet, session, position, time and traits
 
     def is_empty(self) -> bool:
         return not self._value(f"SELECT 1 FROM {self._name} WHERE user_id = :user LIMIT 1")
 
-    def changed_since(self, change: int, limit: int) -> list[IndexRow]:
+    def changed_since(self, change: int, limit: int) -> IndexRows | None:
         rows = self._rows(
-            f"SELECT change, {self._key}, project, {self._index_columns}, terms, embedder, vector FROM {self._name} "
+            f"SELECT change, {self._key}, {self._index_columns}, {', '.join(Encoded._fields)} FROM {self._name} "
             "WHERE user_id = :user AND change > :change ORDER BY change LIMIT :limit",
             change=change,
             limit=limit,
         )
-        return list(map(IndexRow._make, rows))
+        return IndexRows._make(zip(*rows, strict=True)) if rows else None
 
     def removals(self) -> int:
         """Rises when rows vanish or move in bulk, which the change counter cannot show."""
         return int(self._value("SELECT value FROM counters WHERE user_id = :user AND name = 'removals'") or 0)
 
-    def lacking_vectors(self, embedder: str, limit: int) -> list[tuple[str, int, str]]:
-        """The key, change and text of rows with no vector from this embedder."""
+    def lacking_vectors(self, embedder: str, limit: int, most_bytes: int = 2**62) -> list[Lacking]:
+        """Rows with no vector from this embedder, as many as both limits allow."""
         # Two ranges can use the index, and `<>` cannot.
-        select = f"SELECT {self._key}, change, content FROM {self._name} WHERE user_id = :user AND embedder"
-        return self._rows(f"{select} < :name UNION ALL {select} > :name LIMIT :limit", name=embedder, limit=limit)
+        select = f"SELECT {self._key}, change, project, content FROM {self._name} WHERE user_id = :user AND embedder"
+        rows = self._rows(f"{select} < :name UNION ALL {select} > :name LIMIT :limit", name=embedder, limit=limit)
+        fitting = []
+        for row in map(Lacking._make, rows):
+            if (size := len(row.content.encode())) <= most_bytes:
+                fitting.append(row)
+                most_bytes -= size
+        return fitting
 
     def count_lacking_vectors(self, embedder: str) -> int:
         sql = f"SELECT count(*) FROM {self._name} WHERE user_id = :user AND embedder <> :name"
         return int(self._value(sql, name=embedder))
 
-    def set_vector(self, key: str, change: int, embedder: str, vector: bytes) -> None:
-        """Does nothing if the row has changed since it was read: the vector may be of erased text."""
+    def set_vectors(self, row: Lacking, encoded: Encoded) -> None:
+        """Does nothing if the row has changed since it was read: the vectors may be of erased text."""
         self._rows(
-            f"UPDATE {self._name} SET vector = :vector, embedder = :embedder, change = :next "
+            f"UPDATE {self._name} SET vector = :vector, more_vectors = :more, embedder = :embedder, change = :next "
             f"WHERE user_id = :user AND {self._key} = :key AND change = :change",
-            key=key,
-            change=change,
-            embedder=embedder,
-            vector=vector,
+            key=row.key,
+            change=row.change,
+            embedder=encoded.embedder,
+            vector=encoded.vector,
+            more=encoded.more_vectors,
             next=self._advance("change"),
         )
 

@@ -54,6 +54,22 @@ class Sessions(Table):
         for memory_id in memory_ids if session else ():
             self._insert("shown", {"session": session, "memory_id": memory_id}, "ON CONFLICT DO NOTHING")
 
+    def unused(self, session: str) -> list[str]:
+        """What it was shown that no reply has drawn on yet."""
+        sql = "SELECT memory_id FROM shown WHERE user_id = :user AND session = :session AND used = 0"
+        return [memory_id for (memory_id,) in self._rows(sql, session=session)]
+
+    def mark_used(self, session: str, memory_id: str) -> None:
+        """Once for each showing."""
+        where = "user_id = :user AND session = :session AND memory_id = :id AND used = 0"
+        if self._rows(f"UPDATE shown SET used = 1 WHERE {where} RETURNING 1", session=session, id=memory_id):
+            self._rows(
+                "UPDATE memories SET used_count = used_count + 1, last_used_at = :now "
+                "WHERE user_id = :user AND id = :id",
+                id=memory_id,
+                now=self._now(),
+            )
+
     def clear_shown(self, session: str) -> None:
         self._rows("DELETE FROM shown WHERE user_id = :user AND session = :session", session=session)
 

@@ -22,6 +22,9 @@ class Tags(Table):
         values = {"name": name, "memory_id": memory_id, "created_at": self._now()}
         self._insert("waiting_tags", values, "ON CONFLICT DO NOTHING")
 
+    def waiting_names(self) -> list[str]:
+        return [name for (name,) in self._rows("SELECT DISTINCT name FROM waiting_tags WHERE user_id = :user")]
+
     def waiting(self) -> dict[str, list[tuple[str, datetime]]]:
         """For each name, the memories that it was proposed for and when, oldest first."""
         found: dict[str, list[tuple[str, datetime]]] = {}

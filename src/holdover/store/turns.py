@@ -9,22 +9,27 @@ from typing import Any
 
 from holdover.memory import Turn
 from holdover.store.database import listed, to_time
-from holdover.store.searchable import Encoded, SearchableTable
+from holdover.store.searchable import Encoded, SearchableTable, joined
+from holdover.text.traits import traits_of
 
 _LONGEST_REPLY_TURNS = 300
+_UPGRADED_AT_ONCE = 200
 _SELECT = f"SELECT {', '.join(Turn._fields)} FROM turns WHERE user_id = :user"
 _IN_SESSION = "AND project = :project AND session = :session"
-_NO_TEXT: dict[str, Any] = {"content": "", "name": None, "kept": 0} | Encoded(b"", None, None)._asdict()
+_NO_TEXT: dict[str, Any] = {"content": "", "name": None, "kept": 0, "traits": 0} | Encoded(b"", None, None)._asdict()
 
 
 class Turns(SearchableTable):
-    _name, _key, _index_columns = "turns", "key", "CASE kept WHEN 1 THEN role ELSE '' END, session, position"
+    _name, _key = "turns", "key"
+    _index_columns = (
+        joined("CASE kept WHEN 1 THEN role ELSE 'blank' END", "''", "coalesce(name, '')", "'[]'", "project")
+        + f", {joined('session', 'project')}, position, at, coalesce(traits, 0)"
+    )
 
     def add(self, turn: Turn, encoded: Encoded | None) -> bool:
         """Whether it was new. With no `encoded`, its text is not kept."""
-        values = self._changed(
-            turn._asdict() | {"captured": 0, "kept": 1} | (encoded._asdict() if encoded else _NO_TEXT)
-        )
+        text = _searchable(turn.content, encoded) if encoded else _NO_TEXT
+        values = self._changed(turn._asdict() | {"captured": 0, "kept": 1} | text)
         return bool(
             self._insert("turns", values | {"position": values["change"]}, "ON CONFLICT DO NOTHING RETURNING 1")
         )
@@ -101,7 +106,24 @@ class Turns(SearchableTable):
                 self._update(table, "turn_key", old, {"turn_key": new})
 
     def rewrite(self, key: str, content: str, encoded: Encoded) -> None:
-        self._update("turns", "key", key, self._changed({"content": content, "captured": 1} | encoded._asdict()))
+        self._update("turns", "key", key, self._changed({"captured": 1} | _searchable(content, encoded)))
+
+    def bring_up_to_format(self) -> int:
+        """Gives a few turns from before format 3 their traits, and has long ones embedded again. Returns how many."""
+        select = "SELECT key, content FROM turns WHERE user_id = :user AND traits IS NULL"
+        if not self._rows(f"{select} LIMIT 1"):
+            return 0
+        from holdover.text.chunks import chunks
+
+        with self._database.transaction(bookkeeping=True):
+            for key, content in (rows := self._rows(f"{select} LIMIT {_UPGRADED_AT_ONCE}")):
+                stale = {"embedder": ""} if len(chunks(content)) > 1 else {}
+                self._update("turns", "key", key, self._changed({"traits": traits_of(content)} | stale))
+        return len(rows)
+
+    def count_prompts(self, project: str | None, session: str) -> int:
+        sql = f"SELECT count(*) FROM turns WHERE user_id = :user {_IN_SESSION} AND role = 'user'"
+        return int(self._value(sql, project=project or "", session=session))
 
     def _beside(self, turn: Turn, side: str, order: str, limit: int) -> list[Turn]:
         here = "(SELECT position FROM turns WHERE user_id = :user AND key = :key)"
@@ -110,6 +132,10 @@ class Turns(SearchableTable):
 
     def _select(self, tail: str, **values: Any) -> list[Turn]:
         return [_to_turn(row) for row in self._rows(f"{_SELECT} {tail}", **values)]
+
+
+def _searchable(content: str, encoded: Encoded) -> dict[str, Any]:
+    return {"content": content, "traits": traits_of(content)} | encoded._asdict()
 
 
 def _to_turn(row: tuple[Any, ...]) -> Turn:

@@ -3,10 +3,11 @@
 import itertools
 import re
 import tomllib
+from collections.abc import Collection
 from importlib import resources
 from typing import NamedTuple
 
-from holdover.text.terms import CJK, normalise
+from holdover.text.terms import CJK, normalise, terms
 
 
 class Choice(NamedTuple):
@@ -55,6 +56,12 @@ def canonical_tag(name: str) -> str:
 
 def tags_in(text: str) -> list[str]:
     return sorted(topic for topic in topics_in(text) if topic in STARTER_TAGS)
+
+
+def named_in(text: str, tags: Collection[str]) -> list[str]:
+    """Those of a person's own tags and aliases that the text names."""
+    said = set(terms(text)) if tags else set()
+    return [name for name in tags if set() < set(terms(name.replace("-", " "))) <= said]
 
 
 def topics_in(text: str, *, as_query: bool = False) -> set[str]:

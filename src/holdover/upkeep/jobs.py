@@ -2,10 +2,12 @@
 
 import time
 from collections.abc import Sequence
+from functools import partial
 
 from holdover.errors import CapError, HoldoverError, LlmError
 from holdover.logs import log
 from holdover.store.jobs import Job, JobKind
+from holdover.store.searchable import Encoded
 from holdover.text.redact import redact
 from holdover.upkeep.projects import is_excluded
 from holdover.upkeep.sessions import Sessions
@@ -14,6 +16,7 @@ from holdover.workspace import Workspace
 # After this many failures in a row the provider is at fault, not the batch, and a backlog should not hammer it.
 _FAILURES_IN_A_ROW, _PROVIDER_REST_SECONDS = 3, 600
 _CAP_CHECK_SECONDS = 3_600
+_EMBEDDED_ROWS, _EMBEDDED_BYTES = 64, 16_000
 
 
 def run_jobs(space: Workspace, seconds: float, kinds: Sequence[JobKind]) -> bool:
@@ -57,10 +60,37 @@ def warm_up(space: Workspace) -> None:
     if not (space.settings.history or space.settings.has_llm) and store.unread.count():
         with store.writing():  # these were held only for a language model, which is now off
             store.unread.clear()
-    embedder = space.embedder()
-    if embedder and any(table.lacking_vectors(embedder.name, 1) for table in (store.memories, store.turns)):
+    space.embedder()
+    queue_embedding(space)
+
+
+def queue_embedding(space: Workspace) -> None:
+    store, name = space.store, space.embedder_name()
+    if name and any(table.lacking_vectors(name, 1) for table in (store.memories, store.turns)):
         with store.writing(bookkeeping=True):
             store.jobs.add("embed")
+
+
+def _embed_some(space: Workspace) -> bool:
+    """Each batch is stored as it is done, so a run that is stopped loses nothing. Returns whether there was any."""
+    store, embedder = space.store, space.search_embedder()
+    for table in (store.memories, store.turns) if embedder else ():
+        assert embedder
+        if rows := table.lacking_vectors(embedder.name, _EMBEDDED_ROWS, _EMBEDDED_BYTES) or table.lacking_vectors(
+            embedder.name, 1
+        ):
+            withheld = [row for row in rows if space.settings.has_endpoint and not _may_send(space, row.project)]
+            space.fill_vectors(table, [row for row in rows if row not in withheld])
+            with store.writing(bookkeeping=True):
+                for row in withheld:
+                    table.set_vectors(row, Encoded(b"", None, embedder.name))
+            return True
+    return bool(store.turns.bring_up_to_format())
+
+
+def _may_send(space: Workspace, project: str | None) -> bool:
+    """It may have been excluded since its work was queued."""
+    return not project or not is_excluded(space.store, space.settings, project)
 
 
 def _run(space: Workspace, job: Job) -> bool:
@@ -69,12 +99,10 @@ def _run(space: Workspace, job: Job) -> bool:
         Sessions(space).catch_up(job.subject)
         return False
     if job.kind == "embed":
-        return bool(space.fill_vectors(space.store.memories) or space.fill_vectors(space.store.turns))
+        return _embed_some(space)
     from holdover.capture.llm import batches, extraction, judging
 
-    def may_send(project: str | None) -> bool:  # it may have been excluded since its work was queued
-        return project is None or not is_excluded(space.store, space.settings, project)
-
+    may_send = partial(_may_send, space)
     if job.kind == "judge":
         return judging.judge_waiting(space, job.subject, may_send)
     if job.kind == "extract":

@@ -5,7 +5,6 @@ from typing import NamedTuple, get_args
 
 from holdover.capture.questions import open_questions
 from holdover.memory import Status
-from holdover.models import loader
 from holdover.store.jobs import job_kinds
 from holdover.workspace import Workspace
 
@@ -27,7 +26,7 @@ class StoreStatus(NamedTuple):
     memories: dict[str, int]  # by status, in all projects
     turns: int
     reviews: int
-    model: str  # "ready", "missing" or "off"
+    model: str  # "ready", "missing", "off" or "endpoint"
     without_vectors: int
     jobs: int
     failures: list[str]
@@ -40,7 +39,7 @@ def status(space: Workspace) -> StoreStatus:
     memories: Counter[str] = Counter(dict.fromkeys(get_args(Status), 0))
     for _, state, count in store.memories.counts():
         memories[state] += count
-    embedder = loader.prepared_name() if settings.embedding else None
+    embedder = space.embedder_name()
     return StoreStatus(
         store=str(path),
         size=path.stat().st_size,
@@ -49,7 +48,13 @@ def status(space: Workspace) -> StoreStatus:
         memories=dict(memories),
         turns=sum(count for _, count in store.turns.counts()),
         reviews=len(open_questions(space)),
-        model="ready" if embedder else "missing" if settings.embedding else "off",
+        model="endpoint"
+        if settings.has_endpoint
+        else "ready"
+        if embedder
+        else "missing"
+        if settings.embedding
+        else "off",
         without_vectors=sum(table.count_lacking_vectors(embedder) for table in (store.memories, store.turns))
         if embedder
         else 0,

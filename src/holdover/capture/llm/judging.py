@@ -7,7 +7,15 @@ from holdover.capture.drafts import Draft
 from holdover.capture.judge import Verdict, judge
 from holdover.capture.llm.ask import Answer, MaySend, ask
 from holdover.capture.merge import merge_stored
-from holdover.capture.reconcile import Related, candidates, in_order, reconciling, settle, what_may_follow
+from holdover.capture.reconcile import (
+    Related,
+    candidates,
+    in_order,
+    reconciling,
+    settle,
+    vectors_to_judge,
+    what_may_follow,
+)
 from holdover.capture.weigh import Statement, could_be_related
 from holdover.memory import Memory
 from holdover.workspace import Workspace
@@ -76,10 +84,10 @@ def _comparisons(space: Workspace, memory_ids: Sequence[str], may_send: MaySend)
 
 
 def _rivals(space: Workspace, memory: Memory) -> list[Memory]:
-    encoded = space.store.memories.encoded(memory.id)
-    others = [each for each in candidates(space._replace(project=None), Draft(memory, encoded)) if _can_be_judged(each)]
-    vectors = space.store.memories.vectors([other.id for other in others], encoded.embedder)
-    this = Statement(memory.content, encoded.vector)
+    stored = Draft(memory, space.store.memories.encoded(memory.id))
+    others = [each for each in candidates(space._replace(project=None), stored) if _can_be_judged(each)]
+    vectors = vectors_to_judge(space, stored, others)
+    this = Statement(memory.content, vectors.get(memory.id))
     return [other for other in others if could_be_related(Statement(other.content, vectors.get(other.id)), this)]
 
 

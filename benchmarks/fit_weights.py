@@ -1,0 +1,203 @@
+"""Fits the ranking weights on all tuning sets together, and writes them into the package.
+
+python benchmarks/fit_weights.py DATA_FOLDER [--stores FOLDER] [--dry-run]
+
+It reads recall/ and gate/ in DATA_FOLDER and in benchmarks/tuning. Before fitting on everything, it scores each store
+with weights that were fitted without it. `--stores` keeps the loaded stores, which is most of the time of a run.
+"""
+
+import argparse
+import json
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+from sets import load_memories, load_turns, name_of, opened, rows, sets_in
+
+from holdover.memory import RELEVANCE
+from holdover.recall.filters import memory_filter, turn_filter
+from holdover.recall.floor import floor_shape
+from holdover.recall.query import read_query
+from holdover.recall.rank import rank
+from holdover.settings import Settings
+from holdover.weights import WEIGHTS_FILE
+
+FOLDS = 5
+_CANDIDATES = 200
+_DECAY = 0.01
+_OWN_SETS_COUNT = 0.5  # for less than the public ones, as a model wrote them
+_SILENCE = 0.9  # on average over the gate sets
+_ABSENT = -1e3
+
+
+class Set(NamedTuple):
+    """Each array has a line for each query."""
+
+    name: str
+    worth: float
+    is_gate: bool
+    stores: np.ndarray
+    levels: np.ndarray  # by query, candidate and signal
+    are_there: np.ndarray
+    are_wanted: np.ndarray
+    evidence: np.ndarray  # how many are wanted, found or not
+    floors: np.ndarray  # the factors of the floor's two parts
+
+    def only(self, kept: np.ndarray) -> "Set":
+        return Set(*self[:3], *(array[kept] for array in self[3:]))
+
+
+class Fit(NamedTuple):
+    weights: np.ndarray
+    floor: np.ndarray  # its base, and the weight of `idle`
+
+
+NAMES = [name for name in json.loads(WEIGHTS_FILE.read_bytes()) if name != "idle"]
+
+
+def gather(path: Path, worth: float, stores: Path, **settings: object) -> Set:
+    is_gate, lines = path.parent.name == "gate", []
+    for number, store in enumerate(rows(path)):
+        with opened(stores / f"{name_of(path)}-{number}-{len(settings)}", **settings) as memory:
+            space = memory._space
+            if is_gate:
+                ids = load_memories(memory, store["memories"])
+                asked = [
+                    (each["text"], [] if each["wanted"] is None else [ids[each["wanted"]]]) for each in store["prompts"]
+                ]
+            else:
+                load_turns(memory, store["turns"])
+                keys = {turn_id: key for key, _, turn_id in space.store.turns.identities("test")}
+                asked = [
+                    (each["text"], [keys.get(one) for one in set(each["evidence"])]) for each in store["questions"]
+                ]
+            for text, wanted in asked:
+                query = read_query(space, text)
+                scope = memory_filter(space, query) if is_gate else turn_filter(space)
+                lines.append((number, *_line(rank(space, query, scope, 5, history=not is_gate), wanted)))
+    return Set(name_of(path), worth, is_gate, *map(np.array, zip(*lines, strict=True)))
+
+
+def _line(ranking, wanted: list[str]) -> tuple:
+    size = _CANDIDATES if ranking.of_turns else 40
+    keys, levels = ranking.keys[:size], np.zeros((size, len(NAMES)), np.float32)
+    for column, name in enumerate(ranking.names):
+        if name in NAMES and (ranking.of_turns or name in RELEVANCE):
+            levels[: len(keys), NAMES.index(name)] = ranking.levels[:size, column]
+    are_wanted = np.array([key in wanted for key in keys] + [False] * (size - len(keys)))
+    return levels, np.arange(size) < len(keys), are_wanted, len(wanted), floor_shape(ranking)
+
+
+def loss(values: np.ndarray, sets: list[Set]) -> tuple[float, np.ndarray]:
+    """A softmax over each query's candidates, in which a gate's floor competes as the answer "nothing"."""
+    weights, floor, sharpness = values[:-4], values[-4:-2], values[-2:]
+    total, slope = _DECAY * weights @ weights, np.concatenate([2 * _DECAY * weights, np.zeros(4)])
+    for each in sets:
+        scores = np.where(each.are_there, each.levels @ weights.astype(np.float32), _ABSENT)
+        scores = np.column_stack([scores, each.floors @ floor if each.is_gate else np.full(len(scores), _ABSENT)])
+        wanted = np.column_stack([each.are_wanted, each.evidence == 0])
+        counted = each.worth * wanted.any(axis=1) / len(wanted)
+        chances = np.exp(sharpness[int(each.is_gate)] * (scores - scores.max(axis=1, keepdims=True)))
+        chances /= chances.sum(axis=1, keepdims=True)
+        roots = wanted * np.sqrt(chances + 1e-30)  # between needing all the evidence and needing any of it
+        found = roots.sum(axis=1) + 1e-30
+        total -= 2 * counted @ np.log(found)
+        pull = counted[:, None] * (chances - roots / found[:, None])
+        slope[-2 + each.is_gate] += (pull * scores * (scores > _ABSENT)).sum()
+        pull *= sharpness[int(each.is_gate)]
+        slope[:-4] += pull[:, :-1].astype(np.float32).ravel() @ each.levels.reshape(-1, len(weights))
+        slope[-4:-2] += pull[:, -1] @ each.floors
+    return total, slope
+
+
+def fitted(sets: list[Set], held: dict[str, float], floor: np.ndarray | None = None) -> Fit:
+    """No weight is negative, so each signal means what its name says."""
+    bounds = [(held[name],) * 2 if name in held else (0, None) for name in NAMES]
+    bounds += [(0, None)] * 2 if floor is None else [(each, each) for each in floor]
+    start = np.array([held.get(name, 0.1) for name in NAMES] + [0.4, 0.1, 10, 10])
+    scale = np.array([1] * (len(start) - 2) + [30, 30])  # or the sharpnesses would hardly move
+
+    def scaled(values: np.ndarray) -> tuple[float, np.ndarray]:
+        total, slope = loss(values * scale, sets)
+        return total, slope * scale
+
+    found = minimize(scaled, start / scale, jac=True, bounds=[*bounds, (0.03, 2), (0.03, 2)], options={"ftol": 1e-7}).x
+    return Fit(found[:-4], found[-4:-2])
+
+
+def calibrated(fit: Fit, sets: list[Set]) -> Fit:
+    """With the lowest floor that is silent often enough."""
+    gates = [each for each in sets if each.is_gate]
+    for base in np.arange(0.05, 2, 0.005):
+        fit = fit._replace(floor=np.array([base, fit.floor[1]]))
+        if (
+            np.average([outcomes(each, fit)["silent"].mean() for each in gates], weights=[each.worth for each in gates])
+            >= _SILENCE
+        ):
+            break
+    return fit
+
+
+def outcomes(each: Set, fit: Fit) -> dict[str, np.ndarray]:
+    scores = np.where(each.are_there, each.levels @ fit.weights.astype(np.float32), _ABSENT)
+    top = np.argsort(-scores, axis=1)[:, :5]
+    are_wanted = np.take_along_axis(each.are_wanted, top, axis=1)
+    if not each.is_gate:
+        return {"R@5": are_wanted.sum(axis=1) / each.evidence, "hit@5": are_wanted.any(axis=1)}
+    are_shown = np.take_along_axis(scores, top, axis=1) > (each.floors @ fit.floor)[:, None]
+    has_one = each.evidence > 0
+    return {"shown": (are_wanted & are_shown).any(axis=1)[has_one], "silent": ~are_shown.any(axis=1)[~has_one]}
+
+
+def fit_with_model(sets: list[Set]) -> Fit:
+    return calibrated(fitted(sets, {"meaning": 1, "words_alone": 0}), sets)
+
+
+def cross_validate(sets: list[Set]) -> None:
+    results: dict[str, list[dict[str, np.ndarray]]] = {each.name: [] for each in sets}
+    for fold in range(FOLDS):
+        fit = fit_with_model([each.only(each.stores % FOLDS != fold) for each in sets])
+        for each in sets:
+            results[each.name].append(outcomes(each.only(each.stores % FOLDS == fold), fit))
+    for name, folds in results.items():
+        means = (f"{label} {np.concatenate([fold[label] for fold in folds]).mean():.3f}" for label in folds[0])
+        print(f"{name:<14}", *means, flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--stores", type=Path)
+    parser.add_argument("--dry-run", action="store_true")
+    options = parser.parse_args()
+    folders = {options.data: 1, Path(__file__).parent / "tuning": _OWN_SETS_COUNT}
+    paths = {
+        path: worth
+        for folder, worth in folders.items()
+        for kind in ("recall", "gate")
+        for path in sets_in(folder, kind)
+    }
+    with tempfile.TemporaryDirectory() as scratch:
+        stores = options.stores or Path(scratch)
+        sets = [gather(path, worth, stores) for path, worth in paths.items()]
+        by_words = [
+            gather(path, worth, stores, embedding=False) for path, worth in paths.items() if path.parent.name == "gate"
+        ]
+    cross_validate(sets)
+    fit = fit_with_model(sets)
+    held = {name: weight for name, weight in zip(NAMES, fit.weights, strict=True) if name != "words_alone"}
+    fit = fit._replace(weights=fitted(by_words, held, fit.floor).weights)
+    scale = Settings().relevance_floor / fit.floor[0]  # so that the setting keeps its default, and its meaning
+    weights = {
+        name: round(float(scale * weight), 4)
+        for name, weight in zip([*NAMES, "idle"], [*fit.weights, fit.floor[1]], strict=True)
+    }
+    print(weights)
+    if not options.dry_run:
+        WEIGHTS_FILE.write_text(json.dumps(weights, indent=2) + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,45 @@
+"""How relevant a memory must be to be shown unasked, or to be brought back from the archive."""
+
+import math
+
+from holdover.memory import DORMANT, Hit, Memory
+from holdover.recall.rank import Ranking, fitted_weights
+from holdover.workspace import Workspace
+
+# The more rows there are, the closer the nearest irrelevant one comes by chance.
+_FEW_ROWS, _RISE = 5, 0.06
+# Someone who refers to the past, or turns to a new subject, would rather be told too much than too little.
+_EASED = 0.85
+_STRONG = 1.2
+
+
+def floor_shape(ranking: Ranking) -> tuple[float, float]:
+    """What the setting and the weight of `idle` are multiplied by."""
+    cues = ranking.query.cues
+    crowding = 1 + _RISE * math.log(max(1, ranking.rows / _FEW_ROWS))
+    asks_outright = bool(cues & {"past", "decision", "vague"})
+    ease = _EASED if asks_outright or "new topic" in cues else 1
+    return ease * crowding, 0 if asks_outright else ease * ranking.idle
+
+
+def floor_of(space: Workspace, ranking: Ranking) -> float:
+    base, idle = floor_shape(ranking)
+    return space.settings.relevance_floor * base + fitted_weights(space)["idle"] * idle
+
+
+def is_too_weak_to_wake(space: Workspace, ranking: Ranking, memory: Memory, relevance: float) -> bool:
+    bar = floor_of(space, ranking) * (1 if "past" in ranking.query.cues else _STRONG)
+    return memory.reason in DORMANT and relevance <= bar
+
+
+def woken(space: Workspace, hits: list[Hit]) -> list[Hit]:
+    """Memories that were archived for their age or for room are active again once they are wanted."""
+    store, awake = space.store, {}
+    if dormant := [hit.memory.id for hit in hits if hit.memory and hit.memory.reason in DORMANT]:
+        with store.if_writable(), store.writing(bookkeeping=True):
+            for memory in store.memories.by_ids(dormant):
+                if memory.reason in DORMANT:
+                    changes = {"status": "active", "reason": None, "expires_at": None, "last_used_at": store.now()}
+                    awake[memory.id] = store.memories.update(memory.id, None, **changes)
+                    store.audit.record("revive", [memory.id])
+    return [hit._replace(memory=awake[hit.memory.id]) if hit.memory and hit.memory.id in awake else hit for hit in hits]

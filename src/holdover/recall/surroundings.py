@@ -1,0 +1,113 @@
+"""The signals that only a turn has: it is often understood only by who said it, and by what was said around it."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from holdover.recall.routes import DAY, Search
+from holdover.recall.signals import Levels, Match, match, query_weight, shared_levels, weight_held
+from holdover.store.index.arrays import Scores, Slots
+from holdover.store.index.threads import NOWHERE
+from holdover.text import traits
+
+_BEFORE, _AFTER = 4, 2
+_HERE = _BEFORE
+_LEADERS = 3  # one in this many of a route's rows brings its neighbours along
+_KEYWORD_SHARE = 0.25  # in the plain score that a turn lends to others
+_FULL_LENGTH = 30
+_ANSWERS = {"when": traits.GIVES_TIME, "which": traits.GIVES_NAME, "how many": traits.GIVES_NUMBER}
+
+
+def neighbours(search: Search, routes: dict[str, Slots]) -> Slots:
+    """An answer may share nothing with the query but the question before it."""
+    leaders = np.concatenate([slots[: max(10, len(slots) // _LEADERS)] for slots in routes.values()])
+    found: Slots = np.delete(search.index.threads.around(leaders, 1, 2), 1, axis=0).ravel()
+    found = found[found != NOWHERE]
+    return found[search.view.mask[found]]
+
+
+def turn_levels(search: Search, slots: Slots) -> Levels:
+    index = search.index
+    lines = index.threads.around(slots, _BEFORE, _AFTER)
+    is_there = lines != NOWHERE
+    pool, places = np.unique(np.where(is_there, lines, slots), return_inverse=True)
+    places, of_pool = places.reshape(lines.shape), match(search, pool)
+    own = Match._make(each[..., places[_HERE]] for each in of_pool)
+    plain = np.maximum(of_pool.meaning + _KEYWORD_SHARE * of_pool.keywords, 0)
+    beside = plain[places] * is_there
+
+    holds = of_pool.holds[:, places] & is_there
+    asked = (index.traits[lines[_HERE - 1]] & traits.ASKS > 0) & is_there[_HERE - 1]
+    asked &= index.facet_codes[lines[_HERE - 1]] != index.facet_codes[slots]
+
+    def words_added(rows: slice) -> Scores:
+        return weight_held(search, holds[:, rows].any(axis=1) & ~own.holds) / np.float32(query_weight(search) ** 0.5)
+
+    return (
+        shared_levels(search, slots, own)
+        | {
+            "standing": _standing(of_pool.meaning)[places[_HERE]] * own.has_vector,
+            "words_before": words_added(slice(0, _HERE)),
+            "words_beside": words_added(slice(_HERE - 2, None)),
+            "turn_before": beside[_HERE - 1],
+            "question_before": beside[_HERE - 1] * asked,
+            "neighbours": np.delete(beside, _HERE, axis=0).max(axis=0),
+            "session": _best_of_group(plain, index.threads.sessions[pool])[places[_HERE]],
+            "day": _best_of_group(plain, (index.times[pool] // DAY).astype(np.int32))[places[_HERE]],
+            "same_again": -_likeness(search, slots, lines[_HERE - 1]) * is_there[_HERE - 1],
+        }
+        | _by_speaker(search, slots)
+        | _by_form(search, slots)
+    )
+
+
+def _by_speaker(search: Search, slots: Slots) -> Levels:
+    query, codes = search.query, search.index.facet_codes[slots]
+    present, places = np.unique(codes, return_inverse=True)
+    facets = [search.index.facets[code] for code in present]
+    is_person = np.array([facet.state == "user" for facet in facets])[places]
+    is_named = np.array([facet.kind in query.speakers[:1] for facet in facets])[places]
+    is_any_named = np.array([facet.kind in query.speakers for facet in facets])[places]
+    return {
+        "speaker": is_any_named,
+        "first_named": is_named & (len(query.speakers) > 1),
+        "person": is_person & ("your words" not in query.cues),
+        "own_words": is_person & ("own words" in query.cues),
+        "your_words": ~is_person & ("your words" in query.cues),
+    }
+
+
+def _by_form(search: Search, slots: Slots) -> Levels:
+    index, cues = search.index, search.query.cues
+    held = index.traits[slots]
+    lengths = np.minimum(index.postings.lengths[slots], _FULL_LENGTH)
+    first, last = search.view.span
+    return {
+        f"answers_{cue.replace(' ', '_')}": (held & trait > 0) & (cue in cues) for cue, trait in _ANSWERS.items()
+    } | {
+        "length": np.log1p(lengths) / np.float32(np.log1p(_FULL_LENGTH)),
+        "about_self": held & traits.SPEAKS_OF_SELF > 0,
+        "question": -(held & traits.ASKS > 0).astype(np.float32),
+        "recency": ((index.times[slots] - first) / max(last - first, 1)).astype(np.float32),
+    }
+
+
+def _standing(meanings: Scores) -> Scores:
+    """By its place among the others, which means the same for any query and any embedder."""
+    places = len(meanings) - np.sort(meanings).searchsorted(meanings, "right")
+    standing: Scores = np.maximum(1 - np.log1p(places / 3, dtype=np.float32) / 5, 0)
+    return standing
+
+
+def _best_of_group(scores: Scores, groups: NDArray[np.int32]) -> Scores:
+    _, places = np.unique(groups, return_inverse=True)
+    bests = np.zeros(len(scores), np.float32)
+    np.maximum.at(bests, places, scores)
+    return bests[places]
+
+
+def _likeness(search: Search, slots: Slots, others: Slots) -> Scores:
+    """A turn that is much like the one before only reacts to it."""
+    if not search.probe:
+        return np.zeros(len(slots), np.float32)
+    likeness: Scores = np.einsum("ij,ij->i", *map(search.probe.vectors.directions, (slots, others)))
+    return likeness
