@@ -28,7 +28,7 @@ FOLDS = 5
 _CANDIDATES = 200
 _DECAY = 0.01
 _OWN_SETS_COUNT = 0.5  # for less than the public ones, as a model wrote them
-_SILENCE = 0.9  # on average over the gate sets
+_SILENCE = 0.92  # on average over the gate sets
 _ABSENT = -1e3
 
 

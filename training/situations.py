@@ -1,14 +1,20 @@
 """Trains the networks that tell a prompt's situation and those in which a memory applies, and writes their weights.
 
-python training/situations.py
+python training/situations.py DATA_FOLDER
+
+DATA_FOLDER is as docs/benchmarks.md describes. Memora's small talk joins the examples, less what a gate set there asks.
 """
 
+import gzip
+import json
 import re
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import torch
+from examples import memora_sessions
 from fitting import Examples, Recipe, fit
 
 from holdover.models import loader
@@ -32,6 +38,7 @@ PROMPTS = Recipe(
     without_model=0,
 )
 _LOOKUP = "lookup"
+_MOST_SMALL_TALK = 1_000
 _DECAY, _NOISE, _STEPS = 1e-5, 0.3, 600
 
 
@@ -58,6 +65,16 @@ def lines() -> list[Line]:
             by_file = path.name.startswith("software")
             found.append(Line(kind, names, text, None if names == [_LOOKUP] else known.get(names[0], by_file)))
     return found
+
+
+def small_talk(data: Path) -> list[Line]:
+    stores = [
+        json.loads(line) for path in data.glob("gate/*.gz") for line in gzip.decompress(path.read_bytes()).splitlines()
+    ]
+    asked = {prompt["text"] for store in stores for prompt in store["prompts"]}
+    sessions = [session["turns"] for session in memora_sessions(data) if session["kind"] == "none"]
+    texts = sorted({turn["text"] for turns in sessions for turn in turns if turn["role"] == "user"} - asked)
+    return [Line("ask", [IDLE], text, False) for text in texts[:: 1 + len(texts) // _MOST_SMALL_TALK]]
 
 
 def labels_of(line: Line, names: list[str]) -> dict[str, float]:
@@ -100,5 +117,5 @@ def train_memories(facts: list[Line]) -> None:
 
 
 if __name__ == "__main__":
-    train_prompts([line for line in lines() if line.kind == "ask"])
+    train_prompts([line for line in lines() if line.kind == "ask"] + small_talk(Path(sys.argv[1])))
     train_memories([line for line in lines() if line.kind == "fact"])

@@ -15,7 +15,7 @@ from holdover.errors import (
 from holdover.memory import Context, Hit, Memory, Observed, Review, Tag, Turn
 
 if TYPE_CHECKING:
-    from holdover.holdover import Holdover
+    from holdover.facade import Holdover
 
 __version__ = "0.2.0"
 
@@ -43,6 +43,6 @@ def __getattr__(name: str) -> object:
     """Loaded on first use, so that a hook can still report an installation that has lost a dependency."""
     if name != "Holdover":
         raise AttributeError(f"module 'holdover' has no attribute {name!r}")
-    from holdover.holdover import Holdover
+    from holdover.facade import Holdover
 
     return Holdover

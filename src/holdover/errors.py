@@ -30,7 +30,7 @@ class StoreKeyError(StoreError):
 
 
 class ModelError(HoldoverError):
-    """The embedding model cannot be fetched or loaded."""
+    """A local model cannot be fetched or loaded, or the embedding endpoint gave no vectors."""
 
 
 class LlmError(HoldoverError):

@@ -6,7 +6,7 @@ from typing import Literal
 from holdover.text.terms import normalise, word_count
 
 Cue = Literal[
-    "past", "looks back", "vague", "advice", "decision", "todo", "follow-up", "new topic",
+    "past", "looks back", "vague", "request", "advice", "decision", "todo", "follow-up", "new topic",
     "when", "which", "how many", "own words", "your words",
 ]  # fmt: skip
 
@@ -35,6 +35,7 @@ _ENGLISH: dict[Cue, re.Pattern[str]] = {
         r"\b(?:we|you|i) (?:previously|once) \w+ed\b|\bwe (?:discussed|talked about)\b",
     ),
     "looks back": _any(rf"\b(?:did|was|were|had|happened|{_SAID})\b", r"\bwhat (?:have|has)\b|\banything from\b"),
+    "request": _any(r"^(?:can|could|would) you\b|^please\b|\bhow (?:do|can|should|to|would)\b|\bhelp me\b"),
     "advice": _any(
         r"\b(?:should|shall) (?:i|we)\b|\bought (?:i|we|to)\b|\b(?:recommend|suggest)|\b(?:advi[cs]e|tips|ideas?)\b",
         r"\bwhat(?:'s| is| would be) (?:the best|a good)|\bwhich\b.*\b(?:better|best)\b|\bwhat would you\b",
@@ -72,6 +73,7 @@ _CHINESE: dict[Cue, re.Pattern[str]] = {
         "(?:说|聊|提|讨论|讲|商量|告诉|推荐|建议|问|给|定|写|做|用|改|弄|修|查|发)",
     ),
     "looks back": _any("[了过的](?:什么|啥|哪)|(?:说|定|聊|提|讨论|做)[了过的]|发生"),
+    "request": _any("^请?帮我|(?:怎么|如何)(?!.*的\\W*$)"),
     "advice": _any(
         "推荐(?!系统|算法|位)|(?<!搜索)建议|你觉得|怎么办|要不要|值得|选哪|该(?:怎么|选|用|买|吃|去|不该)",
         r"(?:什么|哪|啥|怎么).{0,8}(?:(?:比较|更|最)好|好\W*$|合适)",
@@ -106,12 +108,18 @@ _ELLIPTICAL = _any(
     r"^(?:那|还有|另一个|换成|如果|为什么\W*$)|(?:呢|的话)\W*$|也(?:一样|是|要|这样|行|可以)|同样",
     r"(?:这个|那个|它).*[吗?]",
 )
+_PAST_TENSE = _any(r"\b(?:i|we|you)(?:'ve)? (?:\w{2,}[^e]ed|brought|went|made|got)\b")
 _LONGEST_FOLLOW_UP = 3.5  # in words that say something
 # They say how to search, not what for.
 _ABOUT_SEARCHING = _any(
     r"(?i)\b(?:last time|remind me|do you (?:remember|recall)|(?<=did i )say|(?<=did we )say)\b",
     r"(?<=\bwe )(?:decided?|discuss(?:ed)?|talk(?:ed)? about)\b",
     "上一?次|上回|之前|还记得|(?<=我们)(?:决定|讨论)",
+)
+_COURTESY = _any(
+    r"(?i)^(?:(?:can|could|would) you |please )+(?:(?:give|provide)(?: me)? an? (?:\w+ )?(?:summary|overview|recap) of"
+    r"|summari[sz]e|recap|walk me through|tell me|show me|explain|list)?",
+    r"\b(?:in|across|throughout|during) (?:all )?(?:our|my) (?:conversation|chat|session)s?\b",
 )
 # Once these are taken out too, "what did we get done last week?" has no subject left.
 _GENERAL = _any(
@@ -128,6 +136,10 @@ def cues_in(query: str) -> frozenset[Cue]:
     cues = {cue for table in tables for cue, pattern in table.items() if pattern.search(text)}
     if "your words" in cues:
         cues.discard("own words")
+    if cues & {"looks back", "past"} or _PAST_TENSE.search(text):  # it asks what was, not what to do
+        cues.discard("request")
+    elif "advice" in cues:
+        cues.add("request")
     if _NEW_TOPIC.match(text):
         cues.add("new topic")
     elif word_count(text) <= _LONGEST_FOLLOW_UP and _ELLIPTICAL.search(text):
@@ -143,4 +155,5 @@ def subject_of(query: str, cues: frozenset[Cue]) -> str:
     """Without the words that are only cues."""
     if marker := _NEW_TOPIC.match(query.lower()):
         query = query[marker.end() :]
+    query = _COURTESY.sub(" ", query)
     return _ABOUT_SEARCHING.sub(" ", query) if cues & {"past", "decision", "looks back"} else query

@@ -41,9 +41,9 @@ def context(space: Workspace, prompt: str, session: str | None, known: str) -> C
     turns: list[Turn] = []
     if asks_about_the_past(query) and settings.history and settings.context_items:
         turns = earlier_turns(space, query, session, hits)
-        while turns and not fits_with(hits, settings, earlier_lines(query.terms, turns)):
+        while turns and not fits_with(hits, settings, earlier_lines(query.subject, turns)):
             turns.pop(0)
-    return _shown(space, "context", session, render(hits, earlier_lines(query.terms, turns), condense=True), turns)
+    return _shown(space, "context", session, render(hits, earlier_lines(query.subject, turns), condense=True), turns)
 
 
 def _top_up(space: Workspace, session: str, chosen: list[Hit]) -> list[Hit]:

@@ -1,6 +1,6 @@
 """Memories as the model reads them: whole items, fenced as data, within the budget."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from holdover.memory import Context, Hit, Memory, Turn
 from holdover.settings import Settings
@@ -34,16 +34,16 @@ def condensed(memories: Sequence[Memory]) -> list[str]:
     ]
 
 
-def earlier_lines(words: Iterable[str], turns: Sequence[Turn]) -> list[str]:
-    """Of a long turn, the part that has most of the words."""
-    if not turns:
-        return []
-    from holdover.text.chunks import closest_chunk
+def earlier_lines(query: str, turns: Sequence[Turn]) -> list[str]:
+    lines = [f"- {match_line(turn, query, _EARLIER_CHARACTERS)}" for turn in turns]
+    return ["From earlier conversations, which may have been overtaken since:", *lines] if lines else []
 
-    lines = [
-        turn_line(turn._replace(content=closest_chunk(turn.content, words)), _EARLIER_CHARACTERS) for turn in turns
-    ]
-    return ["From earlier conversations, which may have been overtaken since:", *(f"- {line}" for line in lines)]
+
+def match_line(turn: Turn, query: str, limit: int) -> str:
+    """Of a long turn, the part that has most of the query's words."""
+    from holdover.text.chunks import excerpt
+
+    return turn_line(turn._replace(content=excerpt(turn.content, query, limit)), limit)
 
 
 def turn_line(turn: Turn, limit: int) -> str:

@@ -15,6 +15,7 @@ from holdover.store.index.vectors import Probe
 from holdover.store.memories import VITAL
 from holdover.store.searchable import Encoded, Filter
 from holdover.text.terms import term_ids
+from holdover.text.traits import STATES_WISH
 from holdover.text.verbs import forms_of
 from holdover.text.vocabulary import STRICT_CHOICES
 
@@ -54,6 +55,8 @@ class Search:
         if self.of_turns:
             if (speaker := self._speaker_filter()) and (theirs := self.index.view(speaker)).rows < self.view.rows:
                 routes["speaker"] = self._leading(theirs.mask, few)
+            if "request" in self.query.cues:
+                routes["wishes"] = self._leading(mask & (self.index.traits[: len(mask)] & STATES_WISH > 0), few // 2)
             return routes
         routes["tags"] = self.choices.leading(mask, few)
         if "vague" in self.query.cues:

@@ -9,12 +9,13 @@ from holdover.recall.freshness import has_lapsed
 from holdover.recall.rank import Ranking, fitted_weights, hits_at
 from holdover.recall.repeats import Said
 from holdover.store.searchable import Facet
-from holdover.text.chunks import closest_chunk
+from holdover.text.chunks import excerpt
 from holdover.workspace import Workspace
 
 _SPARE_MEMORIES, _SPARE_TURNS = 10, 2  # a boost may lift a memory some places
 _PRESET_ROWS = 50
 _MOST_COMPARED = 100
+_RERANKED_CHARACTERS = 400
 
 
 def best_hits(space: Workspace, ranking: Ranking, limit: int) -> list[Hit]:
@@ -69,5 +70,5 @@ def _reranked(space: Workspace, ranking: Ranking, hits: list[Hit]) -> list[Hit]:
 
 
 def _passage(ranking: Ranking, hit: Hit) -> str:
-    passage = closest_chunk(hit.content, ranking.query.terms)
+    passage = excerpt(hit.content, ranking.query.text, _RERANKED_CHARACTERS)[:_RERANKED_CHARACTERS]
     return f"{hit.turn.name}: {passage}" if hit.turn and hit.turn.name else passage

@@ -11,9 +11,11 @@ from holdover.text import traits
 
 _BEFORE, _AFTER = 4, 2
 _HERE = _BEFORE
+_ADJACENT = [_HERE - 1, _HERE + 1]
 _LEADERS = 3  # one in this many of a route's rows brings its neighbours along
 _KEYWORD_SHARE = 0.25  # in the plain score that a turn lends to others
-_FULL_LENGTH = 30
+_FULL_LENGTH, _WORDY = 30, 60  # in terms
+_STEADYING_TURNS, _USUAL_SPREAD, _FAR_ABOVE = 10, 0.1, 3
 _ANSWERS = {"when": traits.GIVES_TIME, "which": traits.GIVES_NAME, "how many": traits.GIVES_NUMBER}
 
 
@@ -22,7 +24,8 @@ def neighbours(search: Search, routes: dict[str, Slots]) -> Slots:
     leaders = np.concatenate([slots[: max(10, len(slots) // _LEADERS)] for slots in routes.values()])
     found: Slots = np.delete(search.index.threads.around(leaders, 1, 2), 1, axis=0).ravel()
     found = found[found != NOWHERE]
-    return found[search.view.mask[found]]
+    in_view: Slots = found[search.view.mask[found]]
+    return in_view
 
 
 def turn_levels(search: Search, slots: Slots) -> Levels:
@@ -36,8 +39,9 @@ def turn_levels(search: Search, slots: Slots) -> Levels:
     beside = plain[places] * is_there
 
     holds = of_pool.holds[:, places] & is_there
-    asked = (index.traits[lines[_HERE - 1]] & traits.ASKS > 0) & is_there[_HERE - 1]
-    asked &= index.facet_codes[lines[_HERE - 1]] != index.facet_codes[slots]
+    same_speaker = index.facet_codes[lines[_ADJACENT]] == index.facet_codes[slots]
+    asked = (index.traits[lines[_HERE - 1]] & traits.ASKS > 0) & ~same_speaker[0]
+    occasions = index.threads.sessions[pool], (index.times[pool] // DAY).astype(np.int32)
 
     def words_added(rows: slice) -> Scores:
         return weight_held(search, holds[:, rows].any(axis=1) & ~own.holds) / np.float32(query_weight(search) ** 0.5)
@@ -45,14 +49,14 @@ def turn_levels(search: Search, slots: Slots) -> Levels:
     return (
         shared_levels(search, slots, own)
         | {
-            "standing": _standing(of_pool.meaning)[places[_HERE]] * own.has_vector,
+            "standing": _standing(search, slots) * own.has_vector,
             "words_before": words_added(slice(0, _HERE)),
             "words_beside": words_added(slice(_HERE - 2, None)),
             "turn_before": beside[_HERE - 1],
             "question_before": beside[_HERE - 1] * asked,
             "neighbours": np.delete(beside, _HERE, axis=0).max(axis=0),
-            "session": _best_of_group(plain, index.threads.sessions[pool])[places[_HERE]],
-            "day": _best_of_group(plain, (index.times[pool] // DAY).astype(np.int32))[places[_HERE]],
+            "same_speaker": (beside[_ADJACENT] * same_speaker).sum(axis=0),
+            "session": np.maximum(*(_best_of_group(plain, groups) for groups in occasions))[places[_HERE]],
             "same_again": -_likeness(search, slots, lines[_HERE - 1]) * is_there[_HERE - 1],
         }
         | _by_speaker(search, slots)
@@ -72,6 +76,7 @@ def _by_speaker(search: Search, slots: Slots) -> Levels:
         "first_named": is_named & (len(query.speakers) > 1),
         "person": is_person & ("your words" not in query.cues),
         "own_words": is_person & ("own words" in query.cues),
+        "wish": is_person & (search.index.traits[slots] & traits.STATES_WISH > 0) & ("request" in query.cues),
         "your_words": ~is_person & ("your words" in query.cues),
     }
 
@@ -80,21 +85,25 @@ def _by_form(search: Search, slots: Slots) -> Levels:
     index, cues = search.index, search.query.cues
     held = index.traits[slots]
     lengths = np.minimum(index.postings.lengths[slots], _FULL_LENGTH)
-    first, last = search.view.span
     return {
         f"answers_{cue.replace(' ', '_')}": (held & trait > 0) & (cue in cues) for cue, trait in _ANSWERS.items()
     } | {
         "length": np.log1p(lengths) / np.float32(np.log1p(_FULL_LENGTH)),
         "about_self": held & traits.SPEAKS_OF_SELF > 0,
         "question": -(held & traits.ASKS > 0).astype(np.float32),
-        "recency": ((index.times[slots] - first) / max(last - first, 1)).astype(np.float32),
+        "wordy": -np.log(np.maximum(index.postings.lengths[slots] / _WORDY, 1)),
     }
 
 
-def _standing(meanings: Scores) -> Scores:
-    """By its place among the others, which means the same for any query and any embedder."""
-    places = len(meanings) - np.sort(meanings).searchsorted(meanings, "right")
-    standing: Scores = np.maximum(1 - np.log1p(places / 3, dtype=np.float32) / 5, 0)
+def _standing(search: Search, slots: Slots) -> Scores:
+    """How far its opening stands above the usual turn, in the usual spread. That means the same for any query."""
+    if not (probe := search.probe):
+        return np.zeros(len(slots), np.float32)
+    usual, own = (probe.vectors.first_cosines(each, probe.direction) for each in (search.view.sample, slots))
+    # A few made-up turns at zero steady it while there are few real ones.
+    mean = usual.sum() / (len(usual) + _STEADYING_TURNS)
+    squares = np.square(usual - mean).sum() + _STEADYING_TURNS * _USUAL_SPREAD**2
+    standing: Scores = np.minimum((own - mean) / np.sqrt(squares / (len(usual) + _STEADYING_TURNS)) / _FAR_ABOVE, 1)
     return standing
 
 

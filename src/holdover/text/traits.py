@@ -3,7 +3,7 @@
 import re
 
 # Stored with each turn, so a value never changes its meaning.
-ASKS, GIVES_TIME, GIVES_NAME, GIVES_NUMBER, SPEAKS_OF_SELF = 1, 2, 4, 8, 16
+ASKS, GIVES_TIME, GIVES_NAME, GIVES_NUMBER, SPEAKS_OF_SELF, STATES_WISH = 1, 2, 4, 8, 16, 32
 
 _READ_CHARACTERS = 2_000
 # Not compiled here: a hook imports this, and seldom needs it.
@@ -16,6 +16,9 @@ _IN_LOWER_CASE = {
         |(?:septem|octo|novem|decem)ber)\b|[昨今明前后]天|[上下这本]个?[周月]|\d[月日号]""",
     GIVES_NUMBER: r"\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|twice)\b|[两三四五六七八九十][个次天年]",
     SPEAKS_OF_SELF: r"\b(?:i|my|me|we|our|mine)\b|我",
+    STATES_WISH: r"""(?x)(?:^|[.!?]\ )(?:please\ )?(?:always|never|from\ now\ on|going\ forward)\b
+        |\b(?:i|we)\ (?:\w+ly\ |much\ )?(?:prefer|hate|dislike|avoid|can't\ stand)
+        |\b(?:i|we)(?:'d|\ would)\ (?:rather|prefer)|以后都|一律|我更?(?:不?喜欢|偏好|讨厌)""",
 }
 # A capital after a comma or a greeting is only whoever is spoken to.
 _NAME = r"(?<=[a-z] )(?<!\b[Hh]ey )(?<!\b[Hh]i )(?<!hanks )[\"“]?[A-Z][A-Za-z]|[《“「]"

@@ -7,7 +7,18 @@ from collections.abc import Callable
 import typer
 
 from holdover import HoldoverError, __version__
-from holdover.interfaces.cli import background, demo, evaluation, importing, memories, review, setup, store, tags
+from holdover.interfaces.cli import (
+    background,
+    demo,
+    evaluation,
+    importing,
+    memories,
+    review,
+    search,
+    setup,
+    store,
+    tags,
+)
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -23,7 +34,7 @@ def _group(heading: str, *commands: Callable[..., None]) -> None:
 
 
 _group("Start", demo.demo, setup.install, setup.uninstall, importing.import_, store.status)
-_group("Read", memories.recall, memories.list_, memories.show)
+_group("Read", search.recall, memories.list_, memories.show)
 _group("Change", memories.remember, memories.edit, memories.forget, memories.restore, memories.erase, memories.done)
 _group(
     "Look after",
@@ -36,7 +47,7 @@ _group(
     store.key,
     background.work,
 )
-_group("Check", store.doctor, evaluation.eval_)
+_group("Check", store.doctor, search.why, evaluation.eval_)
 _group("Run by clients", background.mcp, background.hook)
 
 

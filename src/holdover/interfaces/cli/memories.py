@@ -3,37 +3,45 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from holdover import Hit, Holdover, InputError, NotFoundError
+from holdover import Holdover, InputError, NotFoundError
 from holdover.interfaces.cli.model import fetch_model
-from holdover.interfaces.cli.options import AllProjects, Json, MemoryId, Project, User, open_store, project_given
+from holdover.interfaces.cli.options import (
+    AllProjects,
+    Json,
+    MemoryId,
+    Project,
+    StatusOption,
+    Tags,
+    Type,
+    User,
+    open_store,
+    project_given,
+    tags_given,
+    text_given,
+)
 from holdover.interfaces.cli.output import (
+    TURN_CHARACTERS,
     bold,
     day,
     dim,
-    memory_row,
     print_fields,
     print_json,
     print_memories,
     print_memory,
     say,
 )
-from holdover.memory import PINNED, MemoryType, Scope, to_plain
+from holdover.memory import PINNED, Scope, to_plain
 from holdover.recall.render import turn_line
 from holdover.text.lines import one_line
 
-Type = Annotated[MemoryType | None, typer.Option("--type", case_sensitive=False, help="What kind of memory.")]
-Tags = Annotated[list[str] | None, typer.Option("--tag", "--tags", help="Repeat it, or separate tags with commas.")]
 Importance = Annotated[int | None, typer.Option(help="From 1, temporary, to 5, pinned.")]
 Pin = Annotated[bool, typer.Option("--pin", help="Always put it in the brief (importance 5).")]
 ScopeOption = Annotated[Scope | None, typer.Option("--scope", case_sensitive=False, help="Where it applies.")]
 Limit = Annotated[int | None, typer.Option("--limit", "-n", help="At most this many.")]
-StatusOption = Literal["active", "pending", "superseded", "archived", "all"]
-
-_TURN_CHARACTERS = 400
 
 
 def remember(
@@ -54,39 +62,16 @@ def remember(
         fetch_model(memory.settings)
         scope = "global" if everywhere else scope
         saved = memory.remember(
-            _text(text), type=type, tags=_tags(tags), importance=PINNED if pin else importance, scope=scope, at=at
+            text_given(text),
+            type=type,
+            tags=tags_given(tags),
+            importance=PINNED if pin else importance,
+            scope=scope,
+            at=at,
         )
         print_memory("Remembered", saved, as_json)
         for old in () if as_json else map(memory.get, saved.replaces):
             print_memory("Replaces  ", old, as_json)
-
-
-def recall(
-    query: Annotated[list[str], typer.Argument(help="What to look for.")],
-    history: Annotated[bool, typer.Option("--history", help="Search what was said, not the memories.")] = False,
-    limit: Annotated[int, typer.Option("--limit", "-n", help="At most this many.")] = 5,
-    all_projects: AllProjects = False,
-    project: Project = None,
-    user: User = None,
-    as_json: Json = False,
-) -> None:
-    """Search the memories, best first."""
-    with open_store(user, None if all_projects else project_given(project)) as memory:
-        if not memory.is_empty():
-            fetch_model(memory.settings)
-        hits = (memory.search_history if history else memory.recall)(_text(query), limit, all_projects=all_projects)
-    if as_json:
-        print_json([_found(hit) for hit in hits])
-    elif not hits:
-        say(
-            "Nothing found." if history or all_projects else "Nothing found. Try --history, or --all for every project."
-        )
-    else:
-        for hit in hits:
-            row = memory_row(hit.memory, with_project=all_projects) if hit.memory else ""
-            row += turn_line(hit.turn, _TURN_CHARACTERS) if hit.turn else ""
-            is_weak = hit.relevance < memory.settings.relevance_floor and not hit.signals["keywords"]
-            say(row + dim("  (weak match)") * is_weak)
 
 
 def list_(
@@ -132,7 +117,8 @@ def show(memory_id: MemoryId, project: Project = None, user: User = None, as_jso
             ("said", day(found.said_at)),
             ("expires", found.expires_at and day(found.expires_at)),
             ("shown", found.shown_count),
-            *(("source", turn_line(turn, _TURN_CHARACTERS)) for turn in sources[-3:]),
+            ("used", f"{found.used_count}, last on {day(found.last_used_at)}" if found.last_used_at else 0),
+            *(("source", turn_line(turn, TURN_CHARACTERS)) for turn in sources[-3:]),
             *(
                 ("activity", f"{entry.at.astimezone():%Y-%m-%d %H:%M} {entry.action} ({entry.interface})")
                 for entry in trail
@@ -165,11 +151,13 @@ def edit(
         open_store(user, project_given(project), "local") if scope == "project" else _holding(memory_id, project, user)
     )
     with opened as memory:
-        content = _text(text) if text else content
+        content = text_given(text) if text else content
         if (content, type, tags, importance, scope) == (None,) * 5 and not pin and sys.stdin.isatty():
             content = _edited(memory.get(memory_id).content)
         importance = PINNED if pin else importance
-        changed = memory.revise(memory_id, content, type=type, tags=_tags(tags), importance=importance, scope=scope)
+        changed = memory.revise(
+            memory_id, content, type=type, tags=tags_given(tags), importance=importance, scope=scope
+        )
     print_memory("Changed", changed, as_json)
 
 
@@ -227,26 +215,9 @@ def _holding(memory_id: str, project: str | None, user: str | None) -> Iterator[
         yield memory
 
 
-def _text(words: list[str]) -> str:
-    if words != ["-"]:
-        return " ".join(words)
-    try:
-        return sys.stdin.buffer.read(1_000_000).decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError("Standard input is not UTF-8 text.") from None
-
-
 def _edited(content: str) -> str:
     import click
 
     if (edited := click.edit(content)) is None:
         raise InputError("The editor was closed without saving. Nothing was changed.")
     return edited
-
-
-def _tags(options: list[str] | None) -> list[str] | None:
-    return None if options is None else ",".join(options).replace("，", ",").split(",")
-
-
-def _found(hit: Hit) -> dict[str, object]:
-    return {name: value for name, value in hit._asdict().items() if value is not None}

@@ -1,13 +1,15 @@
 """The options that commands share, and opening the store as they ask."""
 
 import os
+import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
-from holdover import Holdover
+from holdover import Holdover, InputError
 from holdover.logs import log_to_file
+from holdover.memory import MemoryType
 from holdover.workspace import ModelUse
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -15,6 +17,22 @@ User = Annotated[str | None, typer.Option(help="Whose memory. By default, the `u
 Project = Annotated[str | None, typer.Option(help="A project's name or folder. By default, the current folder's.")]
 AllProjects = Annotated[bool, typer.Option("--all", help="In every project.")]
 MemoryId = Annotated[str, typer.Argument(metavar="ID", help="A memory's id, or its first four or more characters.")]
+Type = Annotated[MemoryType | None, typer.Option("--type", case_sensitive=False, help="What kind of memory.")]
+Tags = Annotated[list[str] | None, typer.Option("--tag", "--tags", help="Repeat it, or separate tags with commas.")]
+StatusOption = Literal["active", "pending", "superseded", "archived", "all"]
+
+
+def text_given(words: list[str]) -> str:
+    if words != ["-"]:
+        return " ".join(words)
+    try:
+        return sys.stdin.buffer.read(1_000_000).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError("Standard input is not UTF-8 text.") from None
+
+
+def tags_given(options: list[str] | None) -> list[str] | None:
+    return None if options is None else ",".join(options).replace("，", ",").split(",")
 
 
 def project_given(option: str | None) -> str | Path:

@@ -15,6 +15,7 @@ from holdover.text.lines import one_line
 if TYPE_CHECKING:
     from rich.progress import Progress
 
+TURN_CHARACTERS = 400
 _TYPE_COLOURS = {"decision": "cyan", "preference": "magenta", "fact": "green", "todo": "yellow"}
 
 

@@ -8,11 +8,12 @@ from holdover import Hit, Holdover, Memory, NotFoundError, Turn
 from holdover.capture.trust import Outcome
 from holdover.interfaces.mcp.host import Host
 from holdover.memory import MemoryType
-from holdover.recall.render import fenced, memory_line, turn_line
+from holdover.recall.render import fenced, match_line, memory_line, turn_line
 
 _COMPACT, _FOUND_TURN, _NEARBY_TURN = 200, 1_200, 300
 
 MemoryId = Annotated[str, Field(description="The short id shown in brackets before a memory.")]
+Day = Annotated[str | None, Field(description="Such as 2026-05-08.")]
 
 
 class Tools:
@@ -34,6 +35,10 @@ class Tools:
         query: str = "",
         ids: Annotated[list[str], Field(max_length=10, description="Get these in full, in place of a search.")] = [],  # noqa: B006
         limit: Annotated[int, Field(ge=1, le=30)] = 5,
+        type: MemoryType | None = None,
+        tag: str | None = None,
+        since: Day = None,
+        until: Day = None,
     ) -> str:
         """Search the user's memories. Results are one line each; pass ids for the source and history of any."""
         memory = self._host.memory()
@@ -41,7 +46,9 @@ class Tools:
             return fenced([line for memory_id in ids for line in _details(memory, memory_id)])
         if not query.strip():
             return memory.brief(last_session=False).text or _nothing(memory)
-        hits = _visible(memory, memory.recall(query, limit, all_projects=memory.project is None))
+        tags, everywhere = [tag] if tag else None, memory.project is None
+        found = memory.recall(query, limit, type=type, tags=tags, since=since, until=until, all_projects=everywhere)
+        hits = _visible(memory, found)
         return fenced([memory_line(hit.memory, _COMPACT) for hit in hits if hit.memory]) if hits else _nothing(memory)
 
     def search_history(
@@ -49,16 +56,19 @@ class Tools:
         query: str,
         limit: Annotated[int, Field(ge=1, le=10)] = 3,
         surrounding: Annotated[int, Field(ge=0, le=5, description="Turns to show on each side of a match.")] = 1,
+        since: Day = None,
+        until: Day = None,
     ) -> str:
         """Search what the user and the assistant said in earlier sessions. Use it for "what did I say about..."."""
         memory = self._host.memory()
-        hits = memory.search_history(query, limit, all_projects=memory.project is None)
+        hits = memory.search_history(query, limit, since=since, until=until, all_projects=memory.project is None)
         lines = []
         for number, hit in enumerate(_visible(memory, hits), 1):
             lines.append(f"Match {number}:")
             for turn in memory.around(hit.turn, surrounding) if hit.turn else ():
+                is_match = turn == hit.turn
                 lines.append(
-                    f"> {turn_line(turn, _FOUND_TURN)}" if turn == hit.turn else f"  {turn_line(turn, _NEARBY_TURN)}"
+                    f"> {match_line(turn, query, _FOUND_TURN)}" if is_match else f"  {turn_line(turn, _NEARBY_TURN)}"
                 )
         return fenced(lines) if lines else "Nothing in the history matches."
 

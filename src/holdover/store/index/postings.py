@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from holdover.store.index.arrays import Mask, Scores, Slots, best_positive, make_room
 
 _SATURATION = 1.2
-_LENGTH_EFFECT = 0.5
+_LENGTH_EFFECT = 0.75
 # Rarity is judged as if this many other rows existed, or in a store of three memories no word would be rare.
 _UNSEEN_ROWS = 50
 _RUN_RATIO = 4

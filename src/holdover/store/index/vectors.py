@@ -87,9 +87,12 @@ class Vectors:
         rows: Scores = self._first.values.take(slots, axis=0) * self._first.inverse_norms[slots, None]
         return rows
 
+    def first_cosines(self, slots: Slots, direction: Scores) -> Scores:
+        return self._first.cosines(slots, direction)
+
     def cosines(self, slots: Slots, direction: Scores) -> Scores:
         """Of each row's closest chunk."""
-        cosines = self._first.cosines(slots, direction)
+        cosines = self.first_cosines(slots, direction)
         if self._more_size:
             starts, counts = self._spans[slots].T
             lines = np.repeat(starts - counts.cumsum() + counts, counts) + np.arange(counts.sum())

@@ -1,0 +1,16 @@
+"""The library's one entry point. It wires the parts together, and holds no logic.
+
+The parts that need numpy or the model are imported by the methods that use them: a hook must load neither.
+"""
+
+from holdover.facade.reading import Reading
+from holdover.facade.upkeep import Upkeep
+from holdover.facade.writing import Writing
+
+
+class Holdover(Writing, Reading, Upkeep):
+    """One user's memory, seen from one project. Threads may share it, and processes may share its store.
+
+    `store` is a folder, by default HOLDOVER_HOME or ~/.holdover. `project` is a name, or the `Path` of a folder;
+    without one, only global memories are read and written. Any setting can be given by name.
+    """

@@ -1,0 +1,70 @@
+"""Opening and closing a store, and the project that it is seen from."""
+
+import copy
+import os
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from holdover.memory import (
+    one_of,
+)
+from holdover.settings import Settings, load_settings, store_folder
+from holdover.store import Store
+from holdover.store.database import Clock
+from holdover.store.sqlite import open_sqlite
+from holdover.upkeep import projects
+from holdover.upkeep.projects import ProjectGiven
+from holdover.workspace import ModelUse, Workspace
+
+if TYPE_CHECKING:
+    pass
+
+
+class Opened:
+    def __init__(
+        self,
+        store: str | os.PathLike[str] | None = None,
+        user: str | None = None,
+        project: ProjectGiven = None,
+        *,
+        key: str | None = None,
+        model: ModelUse = "fetch",
+        interface: str = "library",
+        clock: Clock = lambda: datetime.now(UTC),
+        **settings: object,
+    ) -> None:
+        self.settings: Settings = load_settings(settings if user is None else settings | {"user": user})
+        self.home = store_folder(store)
+        model = one_of(model, ModelUse, "model")
+        self._store = Store(open_sqlite(self.home, self.settings, key), self.settings.user, clock, interface)
+        try:
+            self._space = Workspace(
+                self._store, self.settings, projects.resolve(self._store, self.settings, project), model
+            )
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._store.database.close()
+
+    @property
+    def project(self) -> str | None:
+        return self._space.project
+
+    @property
+    def file(self) -> Path:
+        return self._store.database.path
+
+    def in_project(self, project: ProjectGiven) -> Self:
+        """The same open store, seen from another project."""
+        view = copy.copy(self)
+        view._space = self._space._replace(project=projects.resolve(self._store, self.settings, project))
+        return view

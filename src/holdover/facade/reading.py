@@ -1,0 +1,126 @@
+"""The methods that search and read."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Literal
+
+from holdover.facade.opened import Opened
+from holdover.memory import (
+    AuditEntry,
+    Context,
+    Hit,
+    Memory,
+    MemoryType,
+    Review,
+    Status,
+    Turn,
+)
+from holdover.recall import inject, lookup
+from holdover.upkeep.projects import ProjectGiven
+from holdover.workspace import Workspace
+
+if TYPE_CHECKING:
+    from holdover.recall.filters import Moment
+    from holdover.recall.why import Explanation
+
+
+class Reading(Opened):
+    def recall(
+        self,
+        query: str,
+        limit: int = 5,
+        *,
+        type: MemoryType | None = None,
+        tags: Iterable[str] | None = None,
+        status: Status | Literal["all"] | None = None,
+        since: "Moment" = None,
+        until: "Moment" = None,
+        project: ProjectGiven = None,
+        all_projects: bool = False,
+        rerank: bool | None = None,
+    ) -> list[Hit]:
+        """The nearest memories, however weak. Of several `tags`, any will do."""
+        filters = {"type": type, "tags": tags, "status": status, "since": since, "until": until}
+        return lookup.recall(self._searching(project, rerank), query, limit, filters | {"all_projects": all_projects})
+
+    def search_history(
+        self,
+        query: str,
+        limit: int = 5,
+        *,
+        role: Literal["user", "assistant"] | None = None,
+        since: "Moment" = None,
+        until: "Moment" = None,
+        project: ProjectGiven = None,
+        all_projects: bool = False,
+        rerank: bool | None = None,
+    ) -> list[Hit]:
+        filters = {"role": role, "since": since, "until": until, "all_projects": all_projects}
+        return lookup.search_history(self._searching(project, rerank), query, limit, filters)
+
+    def why(
+        self,
+        query: str,
+        memory_id: str | None = None,
+        *,
+        limit: int = 5,
+        history: bool = False,
+        session: str | None = None,
+        known: str = "",
+    ) -> "Explanation":
+        """How a query is read, and what becomes of the best rows or of one memory."""
+        from holdover.recall.why import why
+
+        limit = lookup.checked_limit(limit, lookup.MAX_HITS)
+        return why(self._space, query, memory_id, limit, history=history, session=session, known=known)
+
+    def around(self, turn: Turn, turns: int = 2) -> list[Turn]:
+        """A turn with those just before and after it."""
+        return self._store.turns.around(turn, turns)
+
+    def brief(self, session: str | None = None, *, known: str = "", last_session: bool = True) -> Context:
+        """For a session's start. `known` is text that the model has anyway, such as CLAUDE.md."""
+        return inject.brief(self._space, session, known, note=last_session)
+
+    def context(self, prompt: str, session: str | None = None, *, known: str = "") -> Context:
+        """For one prompt, and empty when nothing is relevant. Within a `session`, nothing is given twice."""
+        return inject.context(self._space, prompt, session, known)
+
+    def memories(
+        self,
+        status: Status | None = "active",
+        *,
+        type: MemoryType | None = None,
+        all_projects: bool = False,
+        limit: int | None = None,
+    ) -> list[Memory]:
+        """This project's and the global ones, newest first. A status of `None` lists them all."""
+        return lookup.listing(self._space, status, type, all_projects, limit)
+
+    def get(self, memory_id: str) -> Memory:
+        """By its id, or the first four or more characters of it."""
+        return lookup.get(self._space, memory_id)
+
+    def history(self, memory_id: str) -> list[Memory]:
+        """Its correction chain, oldest first."""
+        return self._store.memories.chain(self.get(memory_id))
+
+    def sources(self, memory_id: str) -> list[Turn]:
+        """The turns that said it, where history still holds them."""
+        return lookup.sources(self._space, memory_id)
+
+    def reviews(self, *, spot_checks: bool = False) -> list[Review]:
+        """The open questions and then, if asked for, borderline captures, this week's additions and a sample."""
+        from holdover.capture import questions
+
+        return questions.open_questions(self._space) + (questions.spot_checks(self._space) if spot_checks else [])
+
+    def audit(self, memory_id: str | None = None, limit: int = 100) -> list[AuditEntry]:
+        """Who read or changed what, newest first."""
+        return self._store.audit.entries(memory_id, limit)
+
+    def is_empty(self) -> bool:
+        return self._store.memories.is_empty() and self._store.turns.is_empty()
+
+    def _searching(self, project: ProjectGiven, rerank: bool | None) -> Workspace:
+        space = self._space if project is None else self.in_project(project)._space
+        return space if rerank is None else space._replace(settings=space.settings._replace(rerank=rerank))

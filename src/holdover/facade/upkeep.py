@@ -1,0 +1,103 @@
+"""The methods that look after the store, and measure it."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from holdover.facade.opened import Opened
+from holdover.memory import (
+    Project,
+)
+from holdover.store.jobs import job_kinds
+from holdover.upkeep import projects
+from holdover.upkeep.sessions import Sessions
+
+if TYPE_CHECKING:
+    from holdover.upkeep.doctor import Finding
+    from holdover.upkeep.evaluation import CaptureReport
+    from holdover.upkeep.importing import ImportReport
+    from holdover.upkeep.recall_evaluation import RecallReport
+    from holdover.upkeep.status import StoreStatus
+
+
+class Upkeep(Opened):
+    def projects(self) -> list[Project]:
+        return projects.listing(self._store)
+
+    def move_project(self, old: str, new: str) -> None:
+        """Rename a project. If `new` exists, the two become one."""
+        projects.move(self._space, old, new)
+
+    def separate_project(self, folder: str | os.PathLike[str]) -> str:
+        """Give a clone a new, empty project of its own, and return its name."""
+        return projects.separate(self._store, Path(folder).absolute())
+
+    def is_excluded(self, project: str) -> bool:
+        return projects.is_excluded(self._store, self.settings, project)
+
+    def status(self) -> "StoreStatus":
+        from holdover.upkeep.status import status
+
+        return status(self._space)
+
+    def doctor(self) -> "list[Finding]":
+        from holdover.upkeep.doctor import findings
+
+        return findings(self._space)
+
+    def evaluate_capture(
+        self, path: str | os.PathLike[str], limit: int | None = None, progress: Callable[[int, int], None] | None = None
+    ) -> "CaptureReport":
+        """Scores capture with these settings on labelled examples, in a temporary store."""
+        from holdover.upkeep.evaluation import evaluate_capture
+
+        return evaluate_capture(self._space, Path(path).expanduser(), limit, progress)
+
+    def evaluate_recall(
+        self, path: str | os.PathLike[str], *, tune: bool = False, progress: Callable[[int, int], None] | None = None
+    ) -> "RecallReport":
+        """Scores recall from this store on labelled questions, and with `tune` proposes weights. It changes nothing."""
+        from holdover.upkeep.recall_evaluation import evaluate_recall
+
+        return evaluate_recall(self._space, Path(path).expanduser(), tune, progress)
+
+    def import_transcripts(
+        self, path: str | os.PathLike[str], progress: Callable[[int, int], None] | None = None
+    ) -> "ImportReport":
+        """Claude Code sessions, from a file or a folder. They are searchable by keyword at once; `work` embeds them."""
+        from holdover.upkeep.importing import import_transcripts
+
+        return import_transcripts(self._space, Path(path).expanduser(), progress)
+
+    def work(self, seconds: float = float("inf"), *, flush: bool = True, llm: bool = True) -> bool:
+        """Run queued jobs for about that long. Returns whether any is left.
+
+        With `flush`, the language model reads what is waiting even if that is less than a batch.
+        """
+        from holdover.upkeep.jobs import hurry, run_jobs
+
+        llm = llm and self.settings.has_llm
+        if flush and llm:
+            hurry(self._space, ["batch"])
+        return run_jobs(self._space, seconds, job_kinds(llm))
+
+    def has_work(self) -> bool:
+        return self._store.jobs.any_due(job_kinds(self.settings.has_llm))
+
+    def retry_now(self) -> None:
+        """Make work that failed, or met the cap, due at once."""
+        from holdover.upkeep.jobs import hurry
+
+        hurry(self._space, job_kinds(self.settings.has_llm))
+
+    def warm_up(self) -> None:
+        """Load the model and the index now, so that the first prompt need not."""
+        from holdover.upkeep.jobs import warm_up
+
+        warm_up(self._space)
+
+    @property
+    def sessions(self) -> Sessions:
+        """Follows live Claude Code sessions, for the hooks."""
+        return Sessions(self._space)
