@@ -72,6 +72,11 @@ def _example(number: int, record: dict[str, object]) -> Example | None:
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:
+    return ((number, line) for number, line in enumerate(read_text(path).split("\n"), 1) if line.strip())
+
+
+def read_text(path: Path) -> str:
+    """Of a plain or gzipped file, with every kind of line ending made a newline."""
     try:
         with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
             text = file.read(_MOST_CHARACTERS + 1)
@@ -81,4 +86,4 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
         raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None
     if len(text) > _MOST_CHARACTERS:
         raise InputError(f"{path} holds more than {_MOST_CHARACTERS:,} characters.")
-    return ((number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip())
+    return text
