@@ -1,10 +1,15 @@
 """Seeded, made-up memories and prompts, and a quick way to fill a store with them."""
 
 import random
-from datetime import timedelta
+from collections.abc import Iterator
+from datetime import datetime, timedelta
 
-from holdover import Holdover
-from holdover.capture.drafts import draft
+import numpy as np
+
+from holdover import Holdover, Turn
+from holdover.capture.drafts import draft, new_id
+from holdover.store.searchable import Encoded
+from holdover.text.terms import term_ids, terms
 from holdover.text.vocabulary import topics_in
 
 _PARTS = "billing search inventory checkout mailer scheduler gateway reporting onboarding export audit loyalty".split()  # noqa: SIM905
@@ -25,6 +30,7 @@ _QUESTIONS = [
     "{part_zh}的{topic_zh}是怎么定的？",
 ]
 _MOST_EMBEDDED = 10_000
+_SESSION_TURNS = 40
 
 
 def _filled(form: str, rng: random.Random) -> str:
@@ -45,13 +51,32 @@ def prompts(count: int, seed: int = 2) -> list[str]:
 
 
 def fill(memory: Holdover, count: int) -> None:
-    """Skips reconciling, and past 10,000 rows reuses vectors. Neither changes what a read costs."""
-    space, made = memory._space, statements(count)
-    embedded = space.encode(
-        [text for _, text in made[:_MOST_EMBEDDED]], [topics_in(text) for _, text in made[:_MOST_EMBEDDED]]
-    )
+    """Skips reconciling, and past 10,000 rows blends vectors in place of embedding. Neither changes a read's cost."""
+    space, described = memory._space, {}
     with space.store.writing():
-        for number, (type, text) in enumerate(made):
-            at = space.store.now() - timedelta(days=365 * number / count)
-            new = draft(space._replace(model="none"), text, "person", at, type=type)
-            space.store.memories.add(new.memory, embedded[number % len(embedded)]._replace(terms=new.encoded.terms))
+        for type, text, at, encoded in _made_up(memory, count):
+            if (kind := (type, *sorted(topics := topics_in(text)))) not in described:
+                described[kind] = draft(space._replace(model="none"), text, "person", at, type=type).memory
+            times = {"created_at": at, "updated_at": at, "said_at": at}
+            new = described[kind]._replace(id=new_id(), content=text, **times)
+            space.store.memories.add(new, encoded._replace(terms=term_ids(terms(text), topics)))
+
+
+def fill_history(memory: Holdover, count: int) -> None:
+    store = memory._space.store
+    with store.writing():
+        for number, (_, text, at, encoded) in enumerate(_made_up(memory, count)):
+            role, session = ("user", "assistant")[number % 2], str(number // _SESSION_TURNS)
+            turn = Turn(str(number), role, text, at, session, memory.project, f"{number:024x}")
+            store.turns.add(turn, encoded._replace(terms=term_ids(terms(text))))
+
+
+def _made_up(memory: Holdover, count: int) -> Iterator[tuple[str, str, datetime, Encoded]]:
+    made, now, rng = statements(count), memory._space.store.now(), random.Random(0)
+    embedded = memory._space.embed([text for _, text in made[:_MOST_EMBEDDED]])
+    vectors = [np.frombuffer(each.vector, np.int8) // 2 for each in embedded]
+    for number, (type, text) in enumerate(made):
+        encoded = embedded[number % len(embedded)]
+        if number >= len(embedded):
+            encoded = encoded._replace(vector=(rng.choice(vectors) + rng.choice(vectors)).tobytes())
+        yield type, text, now - timedelta(days=365 * (1 - number / count)), encoded

@@ -9,6 +9,7 @@ with weights that were fitted without it. `--stores` keeps the loaded stores, wh
 import argparse
 import json
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,7 +29,10 @@ FOLDS = 5
 _CANDIDATES = 200
 _DECAY = 0.01
 _OWN_SETS_COUNT = 0.5  # for less than the public ones, as a model wrote them
-_SILENCE = 0.92  # on average over the gate sets
+_SILENCE, _SILENCE_BY_WORDS = (
+    0.92,
+    0.98,
+)  # on average over the gate sets. Words alone find little, and gain less by noise
 _ABSENT = -1e3
 
 
@@ -112,10 +116,9 @@ def loss(values: np.ndarray, sets: list[Set]) -> tuple[float, np.ndarray]:
     return total, slope
 
 
-def fitted(sets: list[Set], held: dict[str, float], floor: np.ndarray | None = None) -> Fit:
+def fitted(sets: list[Set], held: dict[str, float]) -> Fit:
     """No weight is negative, so each signal means what its name says."""
-    bounds = [(held[name],) * 2 if name in held else (0, None) for name in NAMES]
-    bounds += [(0, None)] * 2 if floor is None else [(each, each) for each in floor]
+    bounds = [(held[name],) * 2 if name in held else (0, None) for name in NAMES] + [(0, None)] * 2
     start = np.array([held.get(name, 0.1) for name in NAMES] + [0.4, 0.1, 10, 10])
     scale = np.array([1] * (len(start) - 2) + [30, 30])  # or the sharpnesses would hardly move
 
@@ -127,17 +130,27 @@ def fitted(sets: list[Set], held: dict[str, float], floor: np.ndarray | None = N
     return Fit(found[:-4], found[-4:-2])
 
 
+def first_quiet(fits: Iterable[Fit], sets: list[Set], silence: float) -> Fit:
+    gates = [each for each in sets if each.is_gate]
+    worths = [each.worth for each in gates]
+    return next(
+        fit
+        for fit in fits
+        if np.average([outcomes(each, fit)["silent"].mean() for each in gates], None, worths) >= silence
+    )
+
+
 def calibrated(fit: Fit, sets: list[Set]) -> Fit:
     """With the lowest floor that is silent often enough."""
-    gates = [each for each in sets if each.is_gate]
-    for base in np.arange(0.05, 2, 0.005):
-        fit = fit._replace(floor=np.array([base, fit.floor[1]]))
-        if (
-            np.average([outcomes(each, fit)["silent"].mean() for each in gates], weights=[each.worth for each in gates])
-            >= _SILENCE
-        ):
-            break
-    return fit
+    floors = (np.array([base, fit.floor[1]]) for base in np.arange(0.05, 2, 0.005))
+    return first_quiet((fit._replace(floor=floor) for floor in floors), sets, _SILENCE)
+
+
+def with_words_alone(fit: Fit, by_words: list[Set]) -> Fit:
+    """With the most weight on words that is silent often enough where there is no model."""
+    step = np.array([name == "words_alone" for name in NAMES])
+    fits = (fit._replace(weights=fit.weights + weight * step) for weight in np.arange(1, -0.005, -0.005))
+    return first_quiet(fits, by_words, _SILENCE_BY_WORDS)
 
 
 def outcomes(each: Set, fit: Fit) -> dict[str, np.ndarray]:
@@ -186,9 +199,7 @@ def main() -> None:
             gather(path, worth, stores, embedding=False) for path, worth in paths.items() if path.parent.name == "gate"
         ]
     cross_validate(sets)
-    fit = fit_with_model(sets)
-    held = {name: weight for name, weight in zip(NAMES, fit.weights, strict=True) if name != "words_alone"}
-    fit = fit._replace(weights=fitted(by_words, held, fit.floor).weights)
+    fit = with_words_alone(fit_with_model(sets), by_words)
     scale = Settings().relevance_floor / fit.floor[0]  # so that the setting keeps its default, and its meaning
     weights = {
         name: round(float(scale * weight), 4)

@@ -1,12 +1,10 @@
-"""Scores capture, reconciling and recall through the public API, with default settings.
+"""Scores capture, reconciling, injection and feedback through the public API, with default settings.
 
 python benchmarks/quality.py [DATA_FOLDER]
 
 The model-labelled sets in benchmarks/data always run. docs/benchmarks.md describes the public sets in DATA_FOLDER.
 """
 
-import gzip
-import json
 import os
 import sys
 import tempfile
@@ -14,17 +12,13 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import mean
 
+from sets import load_memories, opened, rows, sets_in
+
 from holdover import Holdover
-from holdover.settings import Settings
-
-
-def rows(path: Path) -> list[dict]:
-    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as file:
-        return [json.loads(line) for line in file]
 
 
 def fresh(root: str) -> Holdover:
-    return Holdover(tempfile.mkdtemp(dir=root), project="test", key=os.urandom(32).hex(), **Settings()._asdict())
+    return opened(tempfile.mkdtemp(dir=root))
 
 
 def averaged(outcomes: dict[str, list]) -> dict[str, tuple[float, int]]:
@@ -74,7 +68,7 @@ def score_context(root: str, path: Path) -> dict[str, tuple[float, int]]:
     outcomes = defaultdict(list)
     for store in rows(path):
         with fresh(root) as memory:
-            ids = [memory.remember(content).id for content in store["memories"]]
+            ids = load_memories(memory, store["memories"])
             for prompt in store["prompts"]:
                 shown = [hit.memory.id for hit in memory.context(prompt["text"]).hits]
                 if prompt["wanted"] is None:
@@ -84,19 +78,16 @@ def score_context(root: str, path: Path) -> dict[str, tuple[float, int]]:
     return averaged(outcomes)
 
 
-def score_history(root: str, path: Path) -> dict[str, tuple[float, int]]:
+def score_feedback(root: str, path: Path) -> dict[str, tuple[float, int]]:
     outcomes = defaultdict(list)
-    for store in rows(path):
-        sessions = defaultdict(list)
-        for turn in store["turns"]:
-            sessions[turn["session"]].append(turn | {"content": turn["text"], "name": turn["speaker"]})
+    for example in rows(path):
         with fresh(root) as memory:
-            for session, turns in sessions.items():
-                memory.observe(turns, session=session, capture=False)
-            for question in store["questions"]:
-                found = {hit.turn.id for hit in memory.search_history(question["text"], 5)} & set(question["evidence"])
-                outcomes["R@5"].append(len(found) / len(set(question["evidence"])))
-                outcomes["hit@5"].append(bool(found))
+            saved = memory.remember(example["memory"], importance=5)
+            memory.brief("s")
+            turns = [{"role": "user", "content": example["prompt"]}, {"role": "assistant", "content": example["reply"]}]
+            memory.observe(turns, "s", capture=False)
+            label = "used, and counted" if example["used"] else "not used, but counted"
+            outcomes[label].append(memory.get(saved.id).used_count)
     return averaged(outcomes)
 
 
@@ -107,12 +98,12 @@ def main() -> None:
         (score_crowding, own / "prompts.jsonl"),
         (score_pairs, own / "pairs.jsonl"),
         (score_context, own / "context.jsonl"),
+        (score_context, own / "implication.jsonl"),
+        (score_feedback, own / "replies.jsonl"),
     ]
     for folder in map(Path, sys.argv[1:]):
-        scorers = {"capture": score_capture, "pairs": score_pairs, "gate": score_context, "recall": score_history}
-        sets += [
-            (scorer, path) for name, scorer in scorers.items() for path in sorted(folder.glob(f"{name}/*.jsonl.gz"))
-        ]
+        scorers = {"capture": score_capture, "pairs": score_pairs}
+        sets += [(scorer, path) for name, scorer in scorers.items() for path in sets_in(folder, name)]
     for scorer, path in sets:
         with tempfile.TemporaryDirectory() as root:
             os.environ["HOLDOVER_CONFIG_DIR"] = root

@@ -49,6 +49,12 @@ def command_time(command: list[str], stdin: str = "") -> float:
     return milliseconds(subprocess.run, command, input=stdin.encode(), check=True, capture_output=True)
 
 
+def peak_megabytes(pid: int) -> float:
+    """Zero where the system does not tell."""
+    status = Path(f"/proc/{pid}/status")
+    return int(status.read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e6 if status.exists() else 0
+
+
 def event(name: str, session: str, **fields: str) -> dict[str, str]:
     transcript = str(Path.home() / f"{session}.jsonl")
     return {"hook_event_name": name, "session_id": session, "cwd": os.getcwd(), "transcript_path": transcript} | fields
@@ -145,10 +151,8 @@ async def time_server(floor: list[float]) -> None:
         await client.call_tool("search_history", {"query": "billing retries"})
         for name, taken in times.items():
             report(f"server: {name}", taken, floor, "embedding")
-        status = Path(f"/proc/{server.pid}/status")
-        peak = status.read_text().partition("VmHWM:")[2].split()[0] if status.exists() else "0"
-        resident = server.memory_info().rss / 1e6
-        print(f"  {'server: resident memory':<38}{resident:8.0f} MB, peak {int(peak) * 1024 / 1e6:.0f} MB")
+        resident, peak = server.memory_info().rss / 1e6, peak_megabytes(server.pid)
+        print(f"  {'server: resident memory':<38}{resident:8.0f} MB, peak {peak:.0f} MB")
 
 
 def main() -> None:

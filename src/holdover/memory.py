@@ -24,7 +24,7 @@ PINNED = 5
 SHORT_ID = 8
 RELEVANCE = (
     "meaning", "keywords", "all_words", "words_alone", "topic", "situation", "practice", "caution", "other_world",
-    "requested",
+    "requested", "guessed_meaning",
 )  # fmt: skip
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
-WEIGHTS_FILE = Path(__file__).with_name("weights.json")  # written by training/fit_weights.py
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")  # written by benchmarks/fit_weights.py
 
 # The tuning sets have too few cases of these.
-UNFITTED = {"requested": 0.6, "caution": 0.25, "rerank": 0.03}
+UNFITTED = {"requested": 0.6, "caution": 0.25, "guessed_meaning": 1.6, "rerank": 0.03}
 # The most that each adds to a memory, as a share of its relevance, so that none can lift an irrelevant one.
 BOOSTS = {
     "type": 0.15,

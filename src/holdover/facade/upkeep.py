@@ -73,17 +73,25 @@ class Upkeep(Opened):
     def work(self, seconds: float = float("inf"), *, flush: bool = True, llm: bool = True) -> bool:
         """Run queued jobs for about that long. Returns whether any is left.
 
-        With `flush`, the language model reads what is waiting even if that is less than a batch.
+        With `flush`, rows that lack vectors are queued first, and the language model reads even less than a batch.
         """
-        from holdover.upkeep.jobs import hurry, run_jobs
+        from holdover.upkeep.jobs import hurry, queue_embedding, run_jobs
 
         llm = llm and self.settings.has_llm
+        if flush:
+            queue_embedding(self._space)
         if flush and llm:
             hurry(self._space, ["batch"])
         return run_jobs(self._space, seconds, job_kinds(llm))
 
     def has_work(self) -> bool:
         return self._store.jobs.any_due(job_kinds(self.settings.has_llm))
+
+    def queue_embedding(self) -> bool:
+        """Queue the rows that have no vectors from the embedder that is now set. Returns whether there are any."""
+        from holdover.upkeep.jobs import queue_embedding
+
+        return queue_embedding(self._space)
 
     def retry_now(self) -> None:
         """Make work that failed, or met the cap, due at once."""

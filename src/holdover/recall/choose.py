@@ -16,6 +16,8 @@ from holdover.workspace import Workspace
 _MOST_READ = 25
 # Beside a strong match, a much weaker one is noise even when it clears the floor.
 _LEAST_OF_THE_BEST = 0.6
+# Places that a health or money fact, or a pinned one, can claim when it bears on the situation at least this surely.
+_VITAL_PLACES, _LEAST_CAUTION = 2, 0.3
 
 
 class Verdict(NamedTuple):
@@ -26,33 +28,40 @@ class Verdict(NamedTuple):
 def choose(space: Workspace, ranking: Ranking, session: str | None, known: str) -> list[Verdict]:
     """Those that clear the floor, best first."""
     settings, floor = space.settings, floor_of(space, ranking)
-    places = [place for place, relevance in enumerate(ranking.relevances) if relevance > floor]
-    if not (hits := hits_at(space, ranking, places[: settings.context_items + _MOST_READ]) if places else []):
+    if not (places := [place for place, relevance in enumerate(ranking.relevances) if relevance > floor]):
         return []
+    cautions = ranking.levels_of("caution")
+    vital = [place for place in places if cautions[place] >= _LEAST_CAUTION][:_MOST_READ]
+    read = sorted({*places[: settings.context_items + _MOST_READ], *vital})
+    hits = adjusted(space, ranking.query, found := hits_at(space, ranking, read))
+    vital_keys = {ranking.keys[place] for place in vital}
+    cuts = _cuts_by_relevance(space, ranking, found, vital_keys)
+
+    seen, is_known = space.store.sessions.shown(session) if session else set(), known_to_client(known)
+    said, chosen = Said(), list[Hit]()
+    claims = [hit for hit in hits if hit.key in vital_keys and not cuts[hit.key] and hit.key not in seen]
+    claims = claims[: min(_VITAL_PLACES, settings.context_items // 2)]
+    for hit in [*claims, *(hit for hit in hits if hit not in claims and not cuts[hit.key])]:
+        if len(chosen) >= settings.context_items:
+            cuts[hit.key] = "past the limit of items"
+        elif not said.is_new(hit.content):
+            cuts[hit.key] = "repeats another"
+        elif hit.key in seen:
+            cuts[hit.key] = "already shown in this session"
+        elif is_known(hit.content):
+            cuts[hit.key] = "already loaded by the client"
+        elif not fits_with([*chosen, hit], settings):
+            cuts[hit.key] = "past the budget of tokens"
+        else:
+            chosen.append(hit)
+    return [Verdict(hit, cuts[hit.key]) for hit in hits]
+
+
+def _cuts_by_relevance(space: Workspace, ranking: Ranking, hits: list[Hit], vital: set[str]) -> dict[str, str]:
     cuts = {hit.key: unavailable(space, ranking, hit) for hit in hits}
     usable = [hit for hit in hits if not cuts[hit.key]]
     if "looks back" in ranking.query.cues and any(hit.signals.get("time") for hit in usable):
         cuts |= {hit.key: "from another time" for hit in usable if not hit.signals.get("time")}
-    best = max((hit.relevance for hit in usable if not cuts[hit.key]), default=0)
-    for hit in usable:
-        if hit.relevance < _LEAST_OF_THE_BEST * best and not hit.signals.get("caution", 0) > floor / 4:
-            cuts[hit.key] = cuts[hit.key] or "much weaker than the best"
-
-    seen, is_known = space.store.sessions.shown(session) if session else set(), known_to_client(known)
-    said, chosen, verdicts = Said(), list[Hit](), []
-    for hit in adjusted(space, ranking.query, hits):
-        if not (cut := cuts[hit.key]):
-            if len(chosen) >= settings.context_items:
-                cut = "past the limit of items"
-            elif not said.is_new(hit.content):
-                cut = "repeats a better one"
-            elif hit.key in seen:
-                cut = "already shown in this session"
-            elif is_known(hit.content):
-                cut = "already loaded by the client"
-            elif not fits_with([*chosen, hit], settings):
-                cut = "past the budget of tokens"
-            else:
-                chosen.append(hit)
-        verdicts.append(Verdict(hit, cut))
-    return verdicts
+        usable = [hit for hit in usable if not cuts[hit.key]]
+    least = _LEAST_OF_THE_BEST * max((hit.relevance for hit in usable), default=0)
+    return cuts | {hit.key: "much weaker than the best" for hit in usable if hit.relevance < least and hit.key not in vital}

@@ -121,6 +121,11 @@ _COURTESY = _any(
     r"|summari[sz]e|recap|walk me through|tell me|show me|explain|list)?",
     r"\b(?:in|across|throughout|during) (?:all )?(?:our|my) (?:conversation|chat|session)s?\b",
 )
+# The verb that opens an order says what to do, not what about.
+_ORDER = _any(
+    r"(?i)^\W*(?:write|add|fix|make|create|show|give|find|update|change|remove|use|put|get|set|check|help)\b(?= \w)",
+    "^(?:帮我|给我|请)?[写加改做弄找](?:一?个|一下)",
+)
 # Once these are taken out too, "what did we get done last week?" has no subject left.
 _GENERAL = _any(
     r"\b(?:(?:decid|decision|agree|settle|discuss|talk|mention|happen|ask|work|remain)\w*|sa(?:y|id)|t(?:ell|old)|done"
@@ -149,6 +154,10 @@ def cues_in(query: str) -> frozenset[Cue]:
 
 def is_vague(subject: str) -> bool:
     return not word_count(_GENERAL.sub(" ", normalise(subject).lower()))
+
+
+def without_order(subject: str) -> str:
+    return _ORDER.sub("", subject)
 
 
 def subject_of(query: str, cues: frozenset[Cue]) -> str:

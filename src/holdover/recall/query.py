@@ -6,7 +6,7 @@ from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
 from holdover.errors import InputError
-from holdover.recall.cues import Cue, cues_in, is_vague, subject_of
+from holdover.recall.cues import Cue, cues_in, is_vague, subject_of, without_order
 from holdover.text.dates import local_date, resolve_dates
 from holdover.text.periods import Period, periods_in
 from holdover.text.terms import STOP_WORDS, terms, word_count
@@ -46,7 +46,7 @@ def read_query(space: Workspace, text: object, session: str | None = None) -> Qu
         cues -= {"follow-up"}
     # A memory spells out the day that it was told as "tomorrow".
     dates = set(terms(resolve_dates(text, today))) - set(terms(rest)) if periods else ()
-    words = (*terms(subject), *(word for word in sorted(dates) if re.fullmatch(r"\d{4}\W.+", word)))
+    words = (*terms(without_order(subject)), *(word for word in sorted(dates) if re.fullmatch(r"\d{4}\W.+", word)))
     topics = frozenset(topics_in(subject, as_query=True) | _own_tags(space, subject))
     if len(spelled := subject.encode()) > _HEAD_BYTES + _TAIL_BYTES:
         subject = b" ".join([spelled[:_HEAD_BYTES], spelled[-_TAIL_BYTES:]]).decode(errors="ignore")

@@ -16,6 +16,7 @@ from holdover.recall.signals import memory_levels
 from holdover.recall.surroundings import neighbours, turn_levels
 from holdover.store.index.arrays import Mask, Scores
 from holdover.store.searchable import Encoded, Filter, SearchableTable
+from holdover.text.terms import terms
 from holdover.weights import weights_of
 from holdover.workspace import Workspace
 
@@ -38,6 +39,10 @@ class Ranking(NamedTuple):
     levels: Scores = np.zeros((0, 0), np.float32)  # a line for each key, and a column for each name
     relevances: Sequence[float] = ()
     routes: Mapping[str, Mask] = {}  # whether each found each key
+
+    def levels_of(self, name: str) -> list[float]:
+        levels: list[float] = self.levels[:, self.names.index(name)].tolist() if self.keys else []
+        return levels
 
     def routes_to(self, key: str) -> list[str]:
         return [name for name, found in self.routes.items() if key in self.keys and found[self.keys.index(key)]]
@@ -114,7 +119,7 @@ def _ranked(search: Search, count: int, weights: Mapping[str, float], also: str)
 
 
 def _situation(query: Query, encoded: Encoded) -> Situation | None:
-    return situation_of(query.terms, directions([encoded.vector])[0]) if encoded.vector else None
+    return situation_of(terms(query.subject), directions([encoded.vector])[0]) if encoded.vector else None
 
 
 def _fill_a_few(space: Workspace, table: SearchableTable, embedder: str) -> None:

@@ -53,7 +53,6 @@ def shared_levels(search: Search, slots: Slots, found: Match) -> Levels:
         "meaning": found.meaning,
         "keywords": found.keywords,
         "all_words": (weight_held(search, found.holds) / query_weight(search)) ** 2,
-        "words_alone": found.keywords * ~found.has_vector,
         "time": nearness > 1,
         "near_time": (nearness * (nearness <= 1)).astype(np.float32),
     }
@@ -66,6 +65,7 @@ def memory_levels(search: Search, slots: Slots) -> Levels:
         chances = search.situation.of_memories(search.probe.vectors.directions(slots))
         everyday, in_code, apart = (chance * found.has_vector for chance in chances)
     return shared_levels(search, slots, found) | {
+        "words_alone": found.keywords * ~found.has_vector,
         "topic": search.choices.repeats(slots).any(axis=0),
         "situation": np.sqrt(everyday),
         "practice": np.sqrt(in_code),

@@ -14,6 +14,7 @@ _HERE = _BEFORE
 _ADJACENT = [_HERE - 1, _HERE + 1]
 _LEADERS = 3  # one in this many of a route's rows brings its neighbours along
 _KEYWORD_SHARE = 0.25  # in the plain score that a turn lends to others
+_BEST_GUESS = 0.6
 _FULL_LENGTH, _WORDY = 30, 60  # in terms
 _STEADYING_TURNS, _USUAL_SPREAD, _FAR_ABOVE = 10, 0.1, 3
 _ANSWERS = {"when": traits.GIVES_TIME, "which": traits.GIVES_NAME, "how many": traits.GIVES_NUMBER}
@@ -35,7 +36,9 @@ def turn_levels(search: Search, slots: Slots) -> Levels:
     pool, places = np.unique(np.where(is_there, lines, slots), return_inverse=True)
     places, of_pool = places.reshape(lines.shape), match(search, pool)
     own = Match._make(each[..., places[_HERE]] for each in of_pool)
-    plain = np.maximum(of_pool.meaning + _KEYWORD_SHARE * of_pool.keywords, 0)
+    # With no vector, the share of the query's words that a turn holds is the best guess at its meaning.
+    guessed = _BEST_GUESS * weight_held(search, of_pool.holds) / query_weight(search) * ~of_pool.has_vector
+    plain = np.maximum(of_pool.meaning + guessed + _KEYWORD_SHARE * of_pool.keywords, 0)
     beside = plain[places] * is_there
 
     holds = of_pool.holds[:, places] & is_there
@@ -49,6 +52,7 @@ def turn_levels(search: Search, slots: Slots) -> Levels:
     return (
         shared_levels(search, slots, own)
         | {
+            "guessed_meaning": guessed[places[_HERE]],
             "standing": _standing(search, slots) * own.has_vector,
             "words_before": words_added(slice(0, _HERE)),
             "words_beside": words_added(slice(_HERE - 2, None)),

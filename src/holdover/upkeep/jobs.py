@@ -64,11 +64,13 @@ def warm_up(space: Workspace) -> None:
     queue_embedding(space)
 
 
-def queue_embedding(space: Workspace) -> None:
+def queue_embedding(space: Workspace) -> bool:
     store, name = space.store, space.embedder_name()
-    if name and any(table.lacking_vectors(name, 1) for table in (store.memories, store.turns)):
-        with store.writing(bookkeeping=True):
-            store.jobs.add("embed")
+    if not name or not any(table.lacking_vectors(name, 1) for table in (store.memories, store.turns)):
+        return False
+    with store.writing(bookkeeping=True):
+        store.jobs.add("embed")
+    return True
 
 
 def _embed_some(space: Workspace) -> bool:

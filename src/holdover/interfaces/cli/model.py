@@ -2,7 +2,9 @@
 
 import typer
 
-from holdover.settings import Settings
+from holdover.interfaces.cli.options import open_store
+from holdover.interfaces.worker import start_worker
+from holdover.settings import Settings, load_settings, store_folder
 
 
 def fetch_model(settings: Settings) -> None:
@@ -17,3 +19,16 @@ def fetch_model(settings: Settings) -> None:
         typer.echo("Setting up the reranking model. This happens once, and downloads 490 MB.", err=True)
         if loader.load_reranker(download=True) is None:
             typer.echo(f"{loader.last_reranker_failure()} Until it is, search goes without it.", err=True)
+
+
+def embed_again() -> None:
+    """After a change of embedder. A worker lives for minutes: sessions and `holdover work` go on where it stops."""
+    settings = load_settings()
+    if settings.embedding and bool(settings.embedding_url) != bool(settings.embedding_model):
+        typer.echo("The built-in model is used until both embedding_url and embedding_model are set.", err=True)
+    if not any(store_folder().glob("users/*.db")):
+        return
+    with open_store(None, model="none") as memory:
+        if memory.queue_embedding():
+            start_worker(memory)
+            typer.echo("Your memories are being embedded again. `holdover status` shows how many are left.", err=True)

@@ -8,7 +8,7 @@ import typer
 
 from holdover import InputError
 from holdover.interfaces.cli import llm_choice
-from holdover.interfaces.cli.model import fetch_model
+from holdover.interfaces.cli.model import embed_again, fetch_model
 from holdover.interfaces.cli.options import Json, open_store
 from holdover.interfaces.cli.output import bold, dim, print_json, say
 from holdover.interfaces.install.clients import Client
@@ -96,6 +96,8 @@ def config(
         save_setting(name, value)
         if os.environ.get(variable_for(name)):
             typer.echo(f"Saved, but {variable_for(name)} is set and overrides it.", err=True)
+        if name.startswith("embedding"):
+            embed_again()
     elif name:
         require_known(name, "the arguments")
     values = {

@@ -25,6 +25,7 @@ _MODEL_STATES = {
     "ready": "ready",
     "missing": "not downloaded, so search uses keywords only. `holdover work` fetches it",
     "off": "turned off, so search uses keywords only",
+    "endpoint": "the one at embedding_url",
 }
 
 
