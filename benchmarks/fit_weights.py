@@ -19,7 +19,7 @@ from sets import load_memories, load_turns, name_of, opened, rows, sets_in
 
 from holdover.memory import RELEVANCE
 from holdover.recall.filters import memory_filter, turn_filter
-from holdover.recall.floor import floor_shape
+from holdover.recall.floor import FLOOR_WEIGHTS, floor_shape
 from holdover.recall.query import read_query
 from holdover.recall.rank import rank
 from holdover.settings import Settings
@@ -29,11 +29,12 @@ FOLDS = 5
 _CANDIDATES = 200
 _DECAY = 0.01
 _OWN_SETS_COUNT = 0.5  # for less than the public ones, as a model wrote them
-_SILENCE, _SILENCE_BY_WORDS = (
-    0.92,
-    0.98,
-)  # on average over the gate sets. Words alone find little, and gain less by noise
+# On average over the gate sets. Words alone find little, and gain less by noise.
+_SILENCE, _SILENCE_BY_WORDS = 0.92, 0.98
+# Left free, the floor outside software falls to nothing, as the sets' everyday requests nearly all want a memory.
+_MOST_EVERYDAY = 0.2
 _ABSENT = -1e3
+_FLOOR = -3 - len(FLOOR_WEIGHTS)  # what is fitted: the weights, the floor's parts, and two sharpnesses
 
 
 class Set(NamedTuple):
@@ -47,7 +48,7 @@ class Set(NamedTuple):
     are_there: np.ndarray
     are_wanted: np.ndarray
     evidence: np.ndarray  # how many are wanted, found or not
-    floors: np.ndarray  # the factors of the floor's two parts
+    floors: np.ndarray  # the factors of the floor's parts
 
     def only(self, kept: np.ndarray) -> "Set":
         return Set(*self[:3], *(array[kept] for array in self[3:]))
@@ -55,10 +56,10 @@ class Set(NamedTuple):
 
 class Fit(NamedTuple):
     weights: np.ndarray
-    floor: np.ndarray  # its base, and the weight of `idle`
+    floor: np.ndarray  # its base, and then FLOOR_WEIGHTS
 
 
-NAMES = [name for name in json.loads(WEIGHTS_FILE.read_bytes()) if name != "idle"]
+NAMES = [name for name in json.loads(WEIGHTS_FILE.read_bytes()) if name not in FLOOR_WEIGHTS]
 
 
 def gather(path: Path, worth: float, stores: Path, **settings: object) -> Set:
@@ -96,8 +97,8 @@ def _line(ranking, wanted: list[str]) -> tuple:
 
 def loss(values: np.ndarray, sets: list[Set]) -> tuple[float, np.ndarray]:
     """A softmax over each query's candidates, in which a gate's floor competes as the answer "nothing"."""
-    weights, floor, sharpness = values[:-4], values[-4:-2], values[-2:]
-    total, slope = _DECAY * weights @ weights, np.concatenate([2 * _DECAY * weights, np.zeros(4)])
+    weights, floor, sharpness = values[:_FLOOR], values[_FLOOR:-2], values[-2:]
+    total, slope = _DECAY * weights @ weights, np.concatenate([2 * _DECAY * weights, np.zeros(-_FLOOR)])
     for each in sets:
         scores = np.where(each.are_there, each.levels @ weights.astype(np.float32), _ABSENT)
         scores = np.column_stack([scores, each.floors @ floor if each.is_gate else np.full(len(scores), _ABSENT)])
@@ -111,15 +112,16 @@ def loss(values: np.ndarray, sets: list[Set]) -> tuple[float, np.ndarray]:
         pull = counted[:, None] * (chances - roots / found[:, None])
         slope[-2 + each.is_gate] += (pull * scores * (scores > _ABSENT)).sum()
         pull *= sharpness[int(each.is_gate)]
-        slope[:-4] += pull[:, :-1].astype(np.float32).ravel() @ each.levels.reshape(-1, len(weights))
-        slope[-4:-2] += pull[:, -1] @ each.floors
+        slope[:_FLOOR] += pull[:, :-1].astype(np.float32).ravel() @ each.levels.reshape(-1, len(weights))
+        slope[_FLOOR:-2] += pull[:, -1] @ each.floors
     return total, slope
 
 
 def fitted(sets: list[Set], held: dict[str, float]) -> Fit:
     """No weight is negative, so each signal means what its name says."""
-    bounds = [(held[name],) * 2 if name in held else (0, None) for name in NAMES] + [(0, None)] * 2
-    start = np.array([held.get(name, 0.1) for name in NAMES] + [0.4, 0.1, 10, 10])
+    bounds = [(held[name],) * 2 if name in held else (0, None) for name in NAMES]
+    bounds += [(0, _MOST_EVERYDAY if name == "everyday" else None) for name in ("base", *FLOOR_WEIGHTS)]
+    start = np.array([held.get(name, 0.1) for name in NAMES] + [0.4] + [0.1] * len(FLOOR_WEIGHTS) + [10, 10])
     scale = np.array([1] * (len(start) - 2) + [30, 30])  # or the sharpnesses would hardly move
 
     def scaled(values: np.ndarray) -> tuple[float, np.ndarray]:
@@ -127,7 +129,7 @@ def fitted(sets: list[Set], held: dict[str, float]) -> Fit:
         return total, slope * scale
 
     found = minimize(scaled, start / scale, jac=True, bounds=[*bounds, (0.03, 2), (0.03, 2)], options={"ftol": 1e-7}).x
-    return Fit(found[:-4], found[-4:-2])
+    return Fit(found[:_FLOOR], found[_FLOOR:-2])
 
 
 def first_quiet(fits: Iterable[Fit], sets: list[Set], silence: float) -> Fit:
@@ -142,7 +144,7 @@ def first_quiet(fits: Iterable[Fit], sets: list[Set], silence: float) -> Fit:
 
 def calibrated(fit: Fit, sets: list[Set]) -> Fit:
     """With the lowest floor that is silent often enough."""
-    floors = (np.array([base, fit.floor[1]]) for base in np.arange(0.05, 2, 0.005))
+    floors = (np.array([base, *fit.floor[1:]]) for base in np.arange(0.05, 2, 0.005))
     return first_quiet((fit._replace(floor=floor) for floor in floors), sets, _SILENCE)
 
 
@@ -201,10 +203,8 @@ def main() -> None:
     cross_validate(sets)
     fit = with_words_alone(fit_with_model(sets), by_words)
     scale = Settings().relevance_floor / fit.floor[0]  # so that the setting keeps its default, and its meaning
-    weights = {
-        name: round(float(scale * weight), 4)
-        for name, weight in zip([*NAMES, "idle"], [*fit.weights, fit.floor[1]], strict=True)
-    }
+    found = zip([*NAMES, *FLOOR_WEIGHTS], [*scale * fit.weights, *fit.floor[1:] / fit.floor[0]], strict=True)
+    weights = {name: round(float(weight), 4) for name, weight in found}
     print(weights)
     if not options.dry_run:
         WEIGHTS_FILE.write_text(json.dumps(weights, indent=2) + "\n", encoding="utf-8")

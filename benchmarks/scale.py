@@ -25,7 +25,13 @@ from holdover.models import loader
 from holdover.text.chunks import chunks
 
 _QUERIES, _COLD_RUNS = 200, 7
-_LOAD_MODEL = "import time; t = time.time(); from holdover.models.loader import load; load(download=False); print(time.time() - t)"
+_LOAD_MODEL = """
+import time
+start = time.time()
+from holdover.models.loader import load
+load(download=False)
+print(time.time() - start)
+"""
 
 
 def p95(times: list[float]) -> float:

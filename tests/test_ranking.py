@@ -182,7 +182,8 @@ def test_changing_the_embedder_embeds_again_and_can_be_stopped_and_resumed(mem, 
         assert not other.work()
         assert other.status().without_vectors == 0
         assert other.recall("zebra mascot")[0].signals["meaning"] > 0.5
-        assert other.remember("The mascot is an otter.").replaces
+        assert other.remember("the mascot is a zebra").id == other.memories()[0].id
+        assert len(other.memories()) == 1
     assert sum(text.startswith("Ticket") for text in endpoint.inputs) == 200
     mem.work()
     assert mem.status().without_vectors == 0

@@ -4,6 +4,7 @@ They are named tuples, not dataclasses, because every hook imports them and `dat
 """
 
 from datetime import datetime
+from itertools import repeat
 from typing import Any, Literal, NamedTuple, get_args
 
 from holdover.errors import InputError
@@ -95,7 +96,7 @@ class Hit(NamedTuple):
     @property
     def relevance(self) -> float:
         """How well it answers the query by itself, before anything else adjusts the score."""
-        return sum(self.signals.get(name, 0) for name in RELEVANCE)
+        return sum(map(self.signals.get, RELEVANCE, repeat(0.0)))
 
 
 class Context(NamedTuple):

@@ -17,7 +17,7 @@ BOOSTS = {
     "confidence": 0.02,
     "use": 0.03,
     "freshness": 0.03,
-    "project": 0.08,
+    "project": 0.2,
 }
 # Plain weighted sums, for comparison. Each names the level, from 0 to 1, that it weighs.
 PRESETS = {

@@ -12,8 +12,8 @@ from holdover.recall.repeats import Said
 from holdover.recall.search import unavailable
 from holdover.workspace import Workspace
 
-# Enough to fill a prompt's places when the best have all been shown before.
-_MOST_READ = 25
+# Read beyond a prompt's places: a few, and one more for each that the session has had, as the best may be among those.
+_LEAST_SPARE, _MOST_SPARE = 8, 30
 # Beside a strong match, a much weaker one is noise even when it clears the floor.
 _LEAST_OF_THE_BEST = 0.6
 # Places that a health or money fact, or a pinned one, can claim when it bears on the situation at least this surely.
@@ -31,14 +31,14 @@ def choose(space: Workspace, ranking: Ranking, session: str | None, known: str) 
     if not (places := [place for place, relevance in enumerate(ranking.relevances) if relevance > floor]):
         return []
     cautions = ranking.levels_of("caution")
-    vital = [place for place in places if cautions[place] >= _LEAST_CAUTION][:_MOST_READ]
-    read = sorted({*places[: settings.context_items + _MOST_READ], *vital})
+    vital = [place for place in places if cautions[place] >= _LEAST_CAUTION][:_LEAST_SPARE]
+    seen = space.store.sessions.shown(session) if session else set()
+    read = sorted({*places[: settings.context_items + min(_LEAST_SPARE + len(seen), _MOST_SPARE)], *vital})
     hits = adjusted(space, ranking.query, found := hits_at(space, ranking, read))
     vital_keys = {ranking.keys[place] for place in vital}
     cuts = _cuts_by_relevance(space, ranking, found, vital_keys)
 
-    seen, is_known = space.store.sessions.shown(session) if session else set(), known_to_client(known)
-    said, chosen = Said(), list[Hit]()
+    is_known, said, chosen = known_to_client(known), Said(), list[Hit]()
     claims = [hit for hit in hits if hit.key in vital_keys and not cuts[hit.key] and hit.key not in seen]
     claims = claims[: min(_VITAL_PLACES, settings.context_items // 2)]
     for hit in [*claims, *(hit for hit in hits if hit not in claims and not cuts[hit.key])]:
@@ -64,4 +64,6 @@ def _cuts_by_relevance(space: Workspace, ranking: Ranking, hits: list[Hit], vita
         cuts |= {hit.key: "from another time" for hit in usable if not hit.signals.get("time")}
         usable = [hit for hit in usable if not cuts[hit.key]]
     least = _LEAST_OF_THE_BEST * max((hit.relevance for hit in usable), default=0)
-    return cuts | {hit.key: "much weaker than the best" for hit in usable if hit.relevance < least and hit.key not in vital}
+    return cuts | {
+        hit.key: "much weaker than the best" for hit in usable if hit.relevance < least and hit.key not in vital
+    }

@@ -1,6 +1,7 @@
 """How relevant a memory must be to be shown unasked, or to be brought back from the archive."""
 
 import math
+from operator import mul
 
 from holdover.memory import DORMANT, Hit, Memory
 from holdover.recall.rank import Ranking, fitted_weights
@@ -11,20 +12,23 @@ _FEW_ROWS, _RISE = 5, 0.06
 # Someone who refers to the past, or turns to a new subject, would rather be told too much than too little.
 _EASED = 0.85
 _STRONG = 1.2
+# It rises for small talk. It falls outside software, because any two sentences about code are somewhat alike.
+FLOOR_WEIGHTS = ("idle", "everyday")
 
 
-def floor_shape(ranking: Ranking) -> tuple[float, float]:
-    """What the setting and the weight of `idle` are multiplied by."""
-    cues = ranking.query.cues
+def floor_shape(ranking: Ranking) -> list[float]:
+    """The floor, in units of the setting, is the first of these plus each other one times its `FLOOR_WEIGHTS`."""
+    cues, situation = ranking.query.cues, ranking.situation
     crowding = 1 + _RISE * math.log(max(1, ranking.rows / _FEW_ROWS))
     asks_outright = bool(cues & {"past", "decision", "vague"})
+    idle, everyday = (situation.idle, 1 - situation.software) if situation and not asks_outright else (0, 0)
     ease = _EASED if asks_outright or "new topic" in cues else 1
-    return ease * crowding, 0 if asks_outright else ease * ranking.idle
+    return [ease * crowding, ease * idle, -ease * everyday]
 
 
 def floor_of(space: Workspace, ranking: Ranking) -> float:
-    base, idle = floor_shape(ranking)
-    return space.settings.relevance_floor * base + fitted_weights(space)["idle"] * idle
+    weights = [1, *(fitted_weights(space)[name] for name in FLOOR_WEIGHTS)]
+    return space.settings.relevance_floor * sum(map(mul, weights, floor_shape(ranking)))
 
 
 def is_too_weak_to_wake(space: Workspace, ranking: Ranking, memory: Memory, relevance: float) -> bool:

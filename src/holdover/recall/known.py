@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 
+@lru_cache(maxsize=2)  # it is the same for prompt after prompt
 def known_to_client(known: str) -> Callable[[str], bool]:
     """Only a whole sentence counts: "never use npm" holds "use npm"."""
     sentences = set(_bare_sentences(known))

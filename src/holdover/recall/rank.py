@@ -1,5 +1,6 @@
 """The one ranker, for memories and for history: routes nominate rows, and weighted signals order them."""
 
+import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -33,7 +34,7 @@ class Ranking(NamedTuple):
     wanted: Filter
     of_turns: bool
     rows: int = 0  # in scope
-    idle: float = 0  # the chance that the query is only small talk
+    situation: Situation | None = None
     keys: Sequence[str] = ()  # best first
     names: Sequence[str] = ()
     levels: Scores = np.zeros((0, 0), np.float32)  # a line for each key, and a column for each name
@@ -58,6 +59,9 @@ def rank(space: Workspace, query: Query, wanted: Filter, count: int, *, history:
     table, index = (store.turns, store.turn_index) if history else (store.memories, store.memory_index)
     if not query.text or table.is_empty():
         return Ranking(query, wanted, history)
+    if not index.read_to:  # the first search: the model loads, mostly outside Python, while the rows are read
+        threading.Thread(target=space.search_embedder, daemon=True).start()
+        index.catch_up()
     embedder = space.search_embedder()
     if embedder:
         _fill_a_few(space, table, embedder.name)
@@ -98,8 +102,7 @@ def _ranked(search: Search, count: int, weights: Mapping[str, float], also: str)
         routes["neighbour"] = neighbours(search, routes)
     asked_for = np.array([index.slots[also]] if also in index.slots else [], np.intp)
     slots = np.unique(np.concatenate([*routes.values(), asked_for]))
-    idle = search.situation.idle if search.situation else 0
-    ranking = Ranking(search.query, search.wanted, search.of_turns, search.view.rows, idle)
+    ranking = Ranking(search.query, search.wanted, search.of_turns, search.view.rows, search.situation)
     if not len(slots):
         return ranking
     named = (turn_levels if search.of_turns else memory_levels)(search, slots)

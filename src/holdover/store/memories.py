@@ -162,8 +162,11 @@ class Memories(SearchableTable):
 
 def _to_memory(row: tuple[Any, ...]) -> Memory:
     values = dict(zip(Memory._fields, row, strict=True))
-    values |= {name: to_time(values[name]) for name in _TIMES if values[name] is not None}
-    values |= {name: bool(values[name]) for name in ("sensitive", "unconfirmed")}
-    values |= {name: tuple((values[name] or "").split()) for name in ("replaces", "summarises")}
-    values |= {"tags": json.loads(values["tags"]), "project": values["project"] or None}
-    return Memory(**values)
+    for name in _TIMES:
+        values[name] = None if values[name] is None else to_time(values[name])
+    for name in ("sensitive", "unconfirmed"):
+        values[name] = bool(values[name])
+    for name in ("replaces", "summarises"):
+        values[name] = tuple(values[name].split()) if values[name] else ()
+    values["tags"], values["project"] = json.loads(values["tags"]), values["project"] or None
+    return Memory._make(values.values())

@@ -61,7 +61,7 @@ class IndexRows(NamedTuple):
     times: Sequence[float]
     traits: Sequence[int]
     terms: Sequence[bytes]
-    vectors: Sequence[Any]
+    vectors: Sequence[bytes]
     embedders: Sequence[str | None]
     more_vectors: Sequence[bytes | None]
 
@@ -88,8 +88,9 @@ class SearchableTable(Table):
 
     def changed_since(self, change: int, limit: int) -> IndexRows | None:
         rows = self._rows(
-            f"SELECT change, {self._key}, {self._index_columns}, {', '.join(Encoded._fields)} FROM {self._name} "
-            "WHERE user_id = :user AND change > :change ORDER BY change LIMIT :limit",
+            f"SELECT change, {self._key}, {self._index_columns}, terms, coalesce(vector, :none), embedder, "
+            f"more_vectors FROM {self._name} WHERE user_id = :user AND change > :change ORDER BY change LIMIT :limit",
+            none=b"",
             change=change,
             limit=limit,
         )

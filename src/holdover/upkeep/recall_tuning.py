@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from holdover.memory import RELEVANCE
 from holdover.recall.boosts import adjusted
-from holdover.recall.floor import floor_shape
+from holdover.recall.floor import FLOOR_WEIGHTS, floor_shape
 from holdover.recall.rank import Ranking, fitted_weights, hits_at
 from holdover.recall.search import unavailable
 from holdover.store.index.arrays import Mask, Scores
@@ -28,7 +28,7 @@ _FACTORS = (0, 0.5, 1.5, 2, 4)  # of the default, so that tuning again and again
 _LEAST_GAIN = 0.01
 # In standard errors. Of a hundred trials some win by chance, but the defaults have other evidence on their side.
 _SURE_OF_NEW, _SURE_OF_DEFAULT, _SURE_HELD_OUT = 2.5, 1.0, 1.65
-_GATING = (*RELEVANCE, "idle")  # these decide what clears the floor
+_GATING = (*RELEVANCE, *FLOOR_WEIGHTS)  # these decide what clears the floor
 
 _Weights = dict[str, float]
 _Merits = NDArray[np.float64]
@@ -41,7 +41,7 @@ class Sample(NamedTuple):
     is_wanted: Mask
     of_turns: bool
     is_quiet: bool
-    floor: tuple[float, float]
+    floor: list[float]
 
 
 class Proposal(NamedTuple):
@@ -105,7 +105,10 @@ class _Trials:
         self._of_turns = np.array([each.of_turns for each in samples])
         self.is_quiet: Mask = np.array([each.is_quiet for each in samples])
         self._parts = np.array([(name not in BOOSTS, name in RELEVANCE, name in BOOSTS) for name in self._names])
-        self._in_play = ["idle", *(name for place, name in enumerate(self._names) if self._levels[..., place].any())]
+        self._in_play = [
+            *FLOOR_WEIGHTS,
+            *(name for place, name in enumerate(self._names) if self._levels[..., place].any()),
+        ]
         self._known: dict[tuple[float, ...], _Merits] = {}
 
     def moves(self) -> Iterator[tuple[str, float]]:
@@ -116,16 +119,16 @@ class _Trials:
 
     def merits(self, weights: Mapping[str, float]) -> _Merits:
         if (values := tuple(weights[name] for name in self._names)) not in self._known:  # the folds share most
-            self._known[values] = self._merits(np.array(values, np.float32), weights["idle"])
+            self._known[values] = self._merits(np.array(values, np.float32), [weights[name] for name in FLOOR_WEIGHTS])
         return self._known[values]
 
-    def _merits(self, weights: Scores, idle: float) -> _Merits:
+    def _merits(self, weights: Scores, of_floor: list[float]) -> _Merits:
         matches, relevances, boosts = np.moveaxis(self._levels @ (self._parts * weights[:, None]), 2, 0)
         scores = matches + np.maximum(relevances, 0) * boosts
         best = np.where(self._is_wanted, scores, -np.inf).max(axis=1, keepdims=True)
         places = 1 + ((scores >= best) & self._is_other).sum(axis=1)  # a tie is no win
         found = (self._is_wanted.any(axis=1) & (places <= DEPTH)) / places
-        clears = relevances > (self._floors @ [self._settings.relevance_floor, idle])[:, None]
+        clears = relevances > (self._settings.relevance_floor * self._floors @ [1, *of_floor])[:, None]
         is_shown = (clears & self._is_wanted).any(axis=1) & (places <= self._settings.context_items)
         if self._judges:
             found = np.where(self._of_turns, found, (found + is_shown) / 2)

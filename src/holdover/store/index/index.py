@@ -3,7 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from itertools import compress
+from itertools import compress, repeat
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -154,7 +154,7 @@ class Index:
 
     def _place(self, keys: Sequence[str], wordings: NDArray[np.int64]) -> tuple[Slots, Mask]:
         """Postings only grow, so a row whose words changed moves to a new slot."""
-        slots = np.array([self.slots.get(key, _GONE) for key in keys])
+        slots = np.fromiter(map(self.slots.get, keys, repeat(_GONE)), np.intp, len(keys))
         known = np.flatnonzero(slots != _GONE)
         for place in known[self._wordings[slots[known]] != wordings[known]]:
             self.facet_codes[slots[place]] = _GONE
@@ -169,14 +169,14 @@ class Index:
         return slots, are_new
 
     def _take_vectors(self, rows: IndexRows, slots: Slots) -> None:
-        makers = [(name, len(vector or b"")) for name, vector in zip(rows.embedders, rows.vectors, strict=True)]
+        makers = list(zip(rows.embedders, map(len, rows.vectors), strict=True))
         for name, width in set(makers) - self._vectors.keys():
             if width:
                 self._vectors[name, width] = Vectors(width)
         for maker, vectors in self._vectors.items():
             vectors.reserve(len(self.keys))
             vectors.drop(slots)
-            if any(made := [each == maker for each in makers]):
+            if any(made := list(map(maker.__eq__, makers))):
                 vectors.put(slots[made], list(compress(rows.vectors, made)), list(compress(rows.more_vectors, made)))
 
 
