@@ -10,9 +10,13 @@ from holdover import Holdover
 KEY = "01" * 32
 
 
-def test_format_1_opens_whole(machine):
+def put_in_place(machine, number):
     machine.database.parent.mkdir(parents=True)
-    shutil.copy(Path(__file__).parent / "stores" / "format-1.db", machine.database)
+    shutil.copy(Path(__file__).parent / "stores" / f"format-{number}.db", machine.database)
+
+
+def test_format_1_opens_whole(machine):
+    put_in_place(machine, 1)
     with Holdover(project="shop", key=KEY) as mem:
         assert contents(mem.memories()) == ["Renew the domain", "我对花生过敏。", "We use pnpm here."]
         assert contents(mem.history(mem.memories()[-1].id)) == ["We use npm here.", "We use pnpm here."]
@@ -25,8 +29,7 @@ def test_format_1_opens_whole(machine):
 
 
 def test_format_2_opens_whole(machine, api, with_llm):
-    machine.database.parent.mkdir(parents=True)
-    shutil.copy(Path(__file__).parent / "stores" / "format-2.db", machine.database)
+    put_in_place(machine, 2)
     mem = with_llm(key=KEY)
     assert [(each.content, each.tags) for each in mem.memories()] == [
         ("Refunds need a PIN", ["till"]),
@@ -37,3 +40,24 @@ def test_format_2_opens_whole(machine, api, with_llm):
     assert (mem.status().llm.tokens_today, mem.status().llm.unread) == (110, 1)
     mem.work()
     assert "Why is the kiosk slow?" in str(api.requests)
+
+
+def test_turns_from_before_format_3_rank_as_new_ones_once_the_job_has_run(machine):
+    put_in_place(machine, 1)
+    with Holdover(project="shop", key=KEY) as mem:
+        assert "about_self" not in mem.search_history("peanut allergy")[0].signals
+        mem.work()
+        assert mem.search_history("peanut allergy")[0].signals["about_self"] > 0
+        assert mem.status().without_vectors == 0
+
+
+def test_format_3_opens_whole(machine):
+    put_in_place(machine, 3)
+    with Holdover(project="shop", key=KEY) as mem:
+        mem.observe(said("Run pnpm add zod.", role="assistant", id="t4"), "s1")  # it was counted once already
+        assert [(each.content, each.shown_count, each.used_count) for each in mem.memories()] == [
+            ("Receipts are printed on 80 mm paper.", 1, 0),
+            ("We use pnpm, never npm.", 1, 1),
+        ]
+        best = mem.search_history("灯塔看守人养了小猫")[0]  # by the meaning of its last chunk
+        assert (best.turn.id, best.signals["keywords"]) == ("t3", 0)
