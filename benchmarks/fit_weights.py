@@ -50,7 +50,7 @@ class Set(NamedTuple):
     evidence: np.ndarray  # how many are wanted, found or not
     floors: np.ndarray  # the factors of the floor's parts
 
-    def only(self, kept: np.ndarray) -> "Set":
+    def only(self, kept: np.ndarray) -> Set:
         return Set(*self[:3], *(array[kept] for array in self[3:]))
 
 

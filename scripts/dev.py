@@ -4,14 +4,16 @@ python scripts/dev.py demo | test [PYTEST ARGUMENTS] | lint
 """
 
 import os
+import shutil
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
+# ONNX Runtime has no build for a newer one.
+VERSION = (ROOT / ".python-version").read_text(encoding="ascii").strip()
 # Each task's extra, and its commands.
 TASKS = {
     "demo": ("all", [["holdover", "demo"]]),
@@ -25,19 +27,24 @@ def run(program: str, *arguments: str) -> None:
         sys.exit(code)
 
 
+def base_python() -> str:
+    """This script may be started by any Python."""
+    python = sys.executable if sys.version.startswith(f"{VERSION}.") else shutil.which(f"python{VERSION}")
+    return python or sys.exit(f"Holdover needs Python {VERSION}. Put python{VERSION} on the PATH, or run this with it.")
+
+
 def set_up(extras: str) -> None:
-    project, done = (ROOT / "pyproject.toml").read_bytes(), VENV / f"installed-{extras}"
+    project, done = (ROOT / "pyproject.toml").read_bytes(), VENV / f"installed-{VERSION}-{extras}"
     if done.exists() and done.read_bytes() == project:
         return
     print(f"Installing into {VENV} ...", flush=True)
-    venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
+    if not any(VENV.glob(f"installed-{VERSION}-*")):
+        subprocess.run([base_python(), "-m", "venv", "--clear", VENV], cwd=ROOT, check=True)
     run("python", "-m", "pip", "install", "--quiet", "--editable", f".[{extras}]")
     done.write_bytes(project)
 
 
 if __name__ == "__main__":
-    if sys.version_info < (3, 11):  # noqa: UP036 - this script may be started by any Python
-        sys.exit("Holdover needs Python 3.11 or newer.")
     if len(sys.argv) < 2 or sys.argv[1] not in TASKS:
         sys.exit(__doc__)
     extras, commands = TASKS[sys.argv[1]]

@@ -7,7 +7,7 @@ import tempfile
 import venv
 from pathlib import Path
 
-_EMBEDDERS = ("fastembed==0.10.1", "sentence-transformers==6.3.0", "torch==2.13.0", "transformers==5.27.1")
+_EMBEDDERS = ("fastembed==0.10.1", "sentence-transformers==6.4.0", "torch==2.16.0", "transformers==5.27.1")
 REQUIREMENTS = {
     "mem0": ("mem0ai[nlp]==2.2.1", "qdrant-client==1.21.0", "spacy==3.8.21", *_EMBEDDERS),
     "mempalace": ("mempalace==3.11.0", "chromadb==1.5.9", *_EMBEDDERS),

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from holdover.errors import ModelError
 from holdover.settings import Settings
@@ -16,8 +16,6 @@ if TYPE_CHECKING:
 # "fetch" may download the model, "local" uses it only if it is here, and "none" works on keywords.
 ModelUse = Literal["fetch", "local", "none"]
 
-_Result = TypeVar("_Result")
-
 
 class Workspace(NamedTuple):
     store: Store
@@ -29,7 +27,7 @@ class Workspace(NamedTuple):
         """The projects whose memories apply here, as the store names them. None is all of them."""
         return None if all_projects else tuple(dict.fromkeys([self.project or "", ""]))
 
-    def embedder(self) -> "Embedder | None":
+    def embedder(self) -> Embedder | None:
         """The built-in model. Capture reads with it whichever embedder makes the stored vectors."""
         if self.model == "none" or not self.settings.embedding:
             return None
@@ -37,7 +35,7 @@ class Workspace(NamedTuple):
 
         return loader.load(download=self.model == "fetch")
 
-    def search_embedder(self) -> "Embedder | EndpointEmbedder | None":
+    def search_embedder(self) -> Embedder | EndpointEmbedder | None:
         settings = self.settings
         if self.model == "none" or not settings.has_endpoint:
             return self.embedder()
@@ -87,7 +85,7 @@ class Workspace(NamedTuple):
                 table.set_vectors(row, encoded)
 
     @staticmethod
-    def _if_possible(embed: Callable[[], _Result]) -> _Result | None:
+    def _if_possible[Result](embed: Callable[[], Result]) -> Result | None:
         """An endpoint that is down must cost neither a write nor an answer."""
         try:
             return embed()

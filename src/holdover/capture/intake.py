@@ -98,7 +98,7 @@ def moment(value: object) -> datetime:
             and _EARLIEST < (aware := value if value.tzinfo else value.astimezone()) < _LATEST
         ):
             return aware
-    except (ValueError, OverflowError, OSError):
+    except ValueError, OverflowError, OSError:
         pass
     raise InputError(
         f"Cannot read {clean(str(value)[:60])!r} as a time. Write 2026-05-08, or 2026-05-08T13:56:00+00:00."

@@ -80,7 +80,9 @@ def _are_items_of_a_series(older: str, newer: str) -> bool:
     return (
         is_numbered
         and not is_setting
-        and (place <= 2 < len(old) - place or (len(old) == len(new) and sum(map(str.__ne__, old, new)) > 1))
+        and (
+            place <= 2 < len(old) - place or (len(old) == len(new) and sum(map(str.__ne__, old, new, strict=True)) > 1)
+        )
     )
 
 

@@ -32,8 +32,8 @@ class Reading(Opened):
         type: MemoryType | None = None,
         tags: Iterable[str] | None = None,
         status: Status | Literal["all"] | None = None,
-        since: "Moment" = None,
-        until: "Moment" = None,
+        since: Moment = None,
+        until: Moment = None,
         project: ProjectGiven = None,
         all_projects: bool = False,
         rerank: bool | None = None,
@@ -48,8 +48,8 @@ class Reading(Opened):
         limit: int = 5,
         *,
         role: Literal["user", "assistant"] | None = None,
-        since: "Moment" = None,
-        until: "Moment" = None,
+        since: Moment = None,
+        until: Moment = None,
         project: ProjectGiven = None,
         all_projects: bool = False,
         rerank: bool | None = None,
@@ -66,7 +66,7 @@ class Reading(Opened):
         history: bool = False,
         session: str | None = None,
         known: str = "",
-    ) -> "Explanation":
+    ) -> Explanation:
         """How a query is read, and what becomes of the best rows or of one memory."""
         from holdover.recall.why import why
 

@@ -36,19 +36,19 @@ class Upkeep(Opened):
     def is_excluded(self, project: str) -> bool:
         return projects.is_excluded(self._store, self.settings, project)
 
-    def status(self) -> "StoreStatus":
+    def status(self) -> StoreStatus:
         from holdover.upkeep.status import status
 
         return status(self._space)
 
-    def doctor(self) -> "list[Finding]":
+    def doctor(self) -> list[Finding]:
         from holdover.upkeep.doctor import findings
 
         return findings(self._space)
 
     def evaluate_capture(
         self, path: str | os.PathLike[str], limit: int | None = None, progress: Callable[[int, int], None] | None = None
-    ) -> "CaptureReport":
+    ) -> CaptureReport:
         """Scores capture with these settings on labelled examples, in a temporary store."""
         from holdover.upkeep.evaluation import evaluate_capture
 
@@ -56,7 +56,7 @@ class Upkeep(Opened):
 
     def evaluate_recall(
         self, path: str | os.PathLike[str], *, tune: bool = False, progress: Callable[[int, int], None] | None = None
-    ) -> "RecallReport":
+    ) -> RecallReport:
         """Scores recall from this store on labelled questions, and with `tune` proposes weights. It changes nothing."""
         from holdover.upkeep.recall_evaluation import evaluate_recall
 
@@ -64,7 +64,7 @@ class Upkeep(Opened):
 
     def import_transcripts(
         self, path: str | os.PathLike[str], progress: Callable[[int, int], None] | None = None
-    ) -> "ImportReport":
+    ) -> ImportReport:
         """Claude Code sessions, from a file or a folder. They are searchable by keyword at once; `work` embeds them."""
         from holdover.upkeep.importing import import_transcripts
 

@@ -94,7 +94,7 @@ class Writing(Opened):
 
         resolve(self._space, review_id, accept, relation and one_of(relation, PairKind, "relation"))
 
-    def as_model(self, session: str | None, prompt: str = "") -> "ModelWrites":
+    def as_model(self, session: str | None, prompt: str = "") -> ModelWrites:
         """The writes to offer a model as tools. `prompt` is the person's latest, if `observe` has not seen it."""
         from holdover.capture.trust import ModelWrites
 

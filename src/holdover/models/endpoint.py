@@ -71,7 +71,7 @@ class EndpointEmbedder:
     def _cached_centres(self) -> NDArray[np.float32] | None:
         try:
             centres: NDArray[np.float32] = np.load(self._centres_file)
-        except (OSError, ValueError, EOFError):
+        except OSError, ValueError, EOFError:
             return None
         return centres
 

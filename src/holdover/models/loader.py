@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING
 
 from huggingface_hub import constants
 
@@ -26,20 +26,18 @@ _RECIPE = 1
 _RERANKER_RECIPE = 1
 _RETRY_SECONDS = 600
 
-_Model = TypeVar("_Model")
 
-
-class _Slot(Generic[_Model]):
+class _Slot[Model]:
     """Holds a model. Each has its own lock, so that one's download does not hold up the other."""
 
-    def __init__(self, title: str, without: str, open_model: Callable[[Path], _Model]) -> None:
+    def __init__(self, title: str, without: str, open_model: Callable[[Path], Model]) -> None:
         self.failure = ""
         self._title, self._without, self._open = title, without, open_model
         self._lock = threading.Lock()
-        self._model: _Model | None = None
+        self._model: Model | None = None
         self._retry_at = 0.0
 
-    def load(self, folder: Path, download: bool) -> _Model | None:
+    def load(self, folder: Path, download: bool) -> Model | None:
         with self._lock:
             if self._model is None and time.monotonic() >= self._retry_at and (download or folder.exists()):
                 try:
@@ -61,7 +59,7 @@ class _Slot(Generic[_Model]):
         return f"{self._title} is not available: {cause}."
 
 
-def _open_embedder(folder: Path) -> "Embedder":
+def _open_embedder(folder: Path) -> Embedder:
     from holdover.models.embedder import Embedder
 
     if not folder.exists():
@@ -71,7 +69,7 @@ def _open_embedder(folder: Path) -> "Embedder":
     return Embedder(folder)
 
 
-def _open_reranker(folder: Path) -> "Reranker":
+def _open_reranker(folder: Path) -> Reranker:
     from holdover.models.reranker import Reranker
 
     if not folder.exists():
@@ -83,7 +81,7 @@ def _open_reranker(folder: Path) -> "Reranker":
 
 _embedder = _Slot("The embedding model", "Searching by keywords only.", _open_embedder)
 _reranker = _Slot("The reranking model", "Searching without it.", _open_reranker)
-_endpoints: "dict[str, EndpointEmbedder]" = {}
+_endpoints: dict[str, EndpointEmbedder] = {}
 
 
 def model_folder() -> Path:
@@ -111,16 +109,16 @@ def endpoint_name(url: str, model: str) -> str:
     return "api-" + hashlib.sha256(json.dumps([_base(url), model, _RECIPE]).encode()).hexdigest()[:12]
 
 
-def load(*, download: bool) -> "Embedder | None":
+def load(*, download: bool) -> Embedder | None:
     """The embedder, or none: everything then works on keywords. A failure is not retried on every call."""
     return _embedder.load(model_folder(), download)
 
 
-def load_reranker(*, download: bool) -> "Reranker | None":
+def load_reranker(*, download: bool) -> Reranker | None:
     return _reranker.load(reranker_folder(), download)
 
 
-def endpoint(url: str, model: str, key_command: str) -> "EndpointEmbedder":
+def endpoint(url: str, model: str, key_command: str) -> EndpointEmbedder:
     """Nothing is sent, and the command is not run, until there is a text to embed."""
     from holdover.models.endpoint import EndpointEmbedder
 

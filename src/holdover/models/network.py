@@ -49,7 +49,7 @@ def buckets(signs: Iterable[str]) -> list[int]:
 
 def directions(vectors: Sequence[bytes | None]) -> NDArray[np.float32]:
     """Stored vectors at unit length. A missing one is all zeros, which the networks are trained to do without."""
-    rows = np.frombuffer(b"".join(vector or bytes(VECTOR_SIZE) for vector in vectors), np.int8).astype(np.float32)
-    rows = rows.reshape(-1, VECTOR_SIZE)
+    joined = b"".join(vector or bytes(VECTOR_SIZE) for vector in vectors)
+    rows = np.frombuffer(joined, np.int8).reshape(-1, VECTOR_SIZE).astype(np.float32)
     rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1)
     return rows

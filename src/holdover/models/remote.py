@@ -20,7 +20,7 @@ def key_from(command: str, setting: str, failure: type[HoldoverError]) -> str:
     return key
 
 
-def post(url: str, body: dict[str, Any], key: str | None, seconds: float) -> "httpx2.Response":
+def post(url: str, body: dict[str, Any], key: str | None, seconds: float) -> httpx2.Response:
     import httpx2
 
     is_local = urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")

@@ -24,7 +24,7 @@ class Runtime:
         self.config: dict[str, Any] = json.loads((folder / "config.json").read_bytes())
         self.width: int = self.config["hidden_size"]
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = min(4, os.cpu_count() or 1)
+        options.intra_op_num_threads = min(4, os.process_cpu_count() or 1)
         options.enable_mem_pattern = False  # it would keep a plan and a buffer for every length of text
         options.log_severity_level = 3
         options.add_session_config_entry("session.force_spinning_stop", "1")

@@ -3,6 +3,7 @@
 This is how "I'm allergic to peanuts" meets "what's for dinner?", with which it shares neither a word nor a subject.
 """
 
+import math
 from collections.abc import Iterable
 from functools import cache
 from importlib import resources
@@ -63,7 +64,7 @@ def situation_of(words: Iterable[str], direction: Numbers) -> Situation:
 
 
 def numbers_of(directions: Numbers) -> Numbers:
-    return directions * np.float32(VECTOR_SIZE**0.5)
+    return directions * math.sqrt(VECTOR_SIZE)
 
 
 @cache

@@ -28,7 +28,7 @@ def floor_shape(ranking: Ranking) -> list[float]:
 
 def floor_of(space: Workspace, ranking: Ranking) -> float:
     weights = [1, *(fitted_weights(space)[name] for name in FLOOR_WEIGHTS)]
-    return space.settings.relevance_floor * sum(map(mul, weights, floor_shape(ranking)))
+    return space.settings.relevance_floor * sum(map(mul, weights, floor_shape(ranking), strict=True))
 
 
 def is_too_weak_to_wake(space: Workspace, ranking: Ranking, memory: Memory, relevance: float) -> bool:

@@ -1,5 +1,7 @@
 """The signals that only a turn has: it is often understood only by who said it, and by what was said around it."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -47,7 +49,7 @@ def turn_levels(search: Search, slots: Slots) -> Levels:
     occasions = index.threads.sessions[pool], (index.times[pool] // DAY).astype(np.int32)
 
     def words_added(rows: slice) -> Scores:
-        return weight_held(search, holds[:, rows].any(axis=1) & ~own.holds) / np.float32(query_weight(search) ** 0.5)
+        return weight_held(search, holds[:, rows].any(axis=1) & ~own.holds) / math.sqrt(query_weight(search))
 
     return (
         shared_levels(search, slots, own)

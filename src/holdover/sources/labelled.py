@@ -54,7 +54,7 @@ def read_examples(path: Path) -> list[Example]:
         except ValidationError as error:
             first = error.errors()[0]
             raise InputError(f"{path}, line {number}: {'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
-        except (json.JSONDecodeError, RecursionError):
+        except json.JSONDecodeError, RecursionError:
             raise InputError(f"{path}, line {number}: this is not JSON. Put one object on each line.") from None
     if not examples:
         raise InputError(f"{path} holds no examples.")

@@ -28,7 +28,7 @@ class Facet(NamedTuple):
     project: str
 
     @classmethod
-    def parse(cls, name: str) -> "Facet":
+    def parse(cls, name: str) -> Facet:
         state, reason, kind, tags, project = name.split(_SEPARATOR, 4)
         return cls(state, reason, kind, json.loads(tags), project)
 

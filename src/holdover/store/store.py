@@ -40,13 +40,13 @@ class Store:
         self.audit = Audit(database, user, clock, interface)
 
     @cached_property
-    def memory_index(self) -> "Index":
+    def memory_index(self) -> Index:
         from holdover.store.index import Index
 
         return Index(self.memories, self.database.lock)
 
     @cached_property
-    def turn_index(self) -> "Index":
+    def turn_index(self) -> Index:
         from holdover.store.index import Index
 
         return Index(self.turns, self.database.lock)

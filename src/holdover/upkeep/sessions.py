@@ -156,7 +156,7 @@ class Sessions:
     def _unread_bytes(self, record: Session) -> range:
         try:
             size = os.path.getsize(record.transcript or "")
-        except (OSError, ValueError):  # the client makes the file only after the first prompt
+        except OSError, ValueError:  # the client makes the file only after the first prompt
             return range(0)
         if size == record.read_to or is_excluded(self._store, self._space.settings, record.project):
             return range(0)

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Mapping
 from importlib import resources
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -36,10 +36,9 @@ class Answer(BaseModel):
     model_config = ConfigDict(json_schema_extra=_strict, allow_inf_nan=False)
 
 
-_Shape = TypeVar("_Shape", bound=Answer)
-
-
-def ask(space: Workspace, prompt: str, given: Mapping[str, object], shape: type[_Shape], most_items: int) -> _Shape:
+def ask[Shape: Answer](
+    space: Workspace, prompt: str, given: Mapping[str, object], shape: type[Shape], most_items: int
+) -> Shape:
     """`given` goes as JSON, so that nothing in it can pass for part of the prompt. The shape holds one list."""
     schema = shape.model_json_schema()
     for items in schema["properties"].values():

@@ -39,7 +39,7 @@ def _payload() -> dict[str, Any]:
         raise InputError("The hook's input is over 64 MiB.")
     try:
         payload = json.loads(data.decode("utf-8-sig", errors="replace"))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         payload = None
     if not isinstance(payload, dict):
         raise InputError("The hook's input is not a JSON object.")

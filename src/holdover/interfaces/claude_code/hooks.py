@@ -30,7 +30,7 @@ class Event(NamedTuple):
     source: str
 
     @classmethod
-    def parse(cls, payload: Mapping[str, Any]) -> "Event":
+    def parse(cls, payload: Mapping[str, Any]) -> Event:
         def text(name: str) -> str:
             value = payload.get(name)
             return value.encode(errors="replace").decode() if isinstance(value, str) else ""

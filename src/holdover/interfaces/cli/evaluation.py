@@ -75,8 +75,8 @@ def _recall(path: Path, tune: bool, mistakes: bool, project: str | None, user: s
         typer.echo(f"Warning: {report.warning}", err=True)
 
 
-def _recall_rows(scores: "RecallScores") -> list[tuple[str, object]]:
-    def searched(score: "SearchScore | None") -> str | None:
+def _recall_rows(scores: RecallScores) -> list[tuple[str, object]]:
+    def searched(score: SearchScore | None) -> str | None:
         return score and (
             f"hit@1 {score.hit_at_1:.3f}, hit@5 {score.hit_at_5:.3f}, R@5 {score.recall_at_5:.3f}, "
             f"MRR {score.mrr:.3f} on {counted(score.questions, 'question')}"
@@ -91,7 +91,7 @@ def _recall_rows(scores: "RecallScores") -> list[tuple[str, object]]:
     ]
 
 
-def _print_mistakes(report: "RecallReport", every_one: bool) -> None:
+def _print_mistakes(report: RecallReport, every_one: bool) -> None:
     if report.not_stored:
         say(f"\n{bold('Not stored')} in this project, so counted as missed: {len(report.not_stored):,}")
     for each in report.not_stored[: None if every_one else _UNSTORED_LISTED]:
@@ -105,7 +105,7 @@ def _print_mistakes(report: "RecallReport", every_one: bool) -> None:
             say(f"{place} {one_line(each.question, 100)}  {dim(one_line(each.detail, 100))}")
 
 
-def _print_tuning(tuning: "Tuning") -> None:
+def _print_tuning(tuning: Tuning) -> None:
     say(f"\n{bold('Tuning')}  {tuning.verdict}")
     if tuning.scores:
         changes = [(change.name, f"{change.old:g} -> {change.new:g}") for change in tuning.changes]
@@ -137,7 +137,7 @@ def _capture(path: Path, llm: str | None, limit: int | None, mistakes: bool, use
         raise typer.Exit(1)
 
 
-def _line(score: "Score") -> str:
+def _line(score: Score) -> str:
     parts = [] if score.kept is None else [f"kept {score.kept:.3f} of {score.lasting:,} lasting"]
     parts += [] if score.junk is None else [f"junk {score.junk:.3f} a turn in {score.passing:,} passing"]
     return ", ".join(parts)

@@ -103,7 +103,7 @@ def why(
         say("\n".join(_row(hit, text) for hit in found.said))
 
 
-def _print_reading(found: "Explanation", history: bool) -> None:
+def _print_reading(found: Explanation, history: bool) -> None:
     print_fields(
         [
             ("Searched for", one_line(found.subject, 200) + " (by keywords only)" * (not found.by_meaning)),
@@ -118,7 +118,7 @@ def _print_reading(found: "Explanation", history: bool) -> None:
     )
 
 
-def _print_fate(fate: "Fate", query: str, history: bool) -> None:
+def _print_fate(fate: Fate, query: str, history: bool) -> None:
     signals = sorted(fate.hit.signals.items(), key=lambda signal: -abs(signal[1]))
     say(f"\n{_row(fate.hit, query, with_project=not fate.in_scope)}")
     print_fields(

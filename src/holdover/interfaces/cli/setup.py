@@ -120,7 +120,7 @@ def _clients(names: list[str] | tuple[str, ...]) -> list[Client]:
     return list(dict.fromkeys(one_of(name, Client, "A client") for name in names))
 
 
-def _report(changes: "list[Change]", verb: str, nothing: str, as_json: bool) -> None:
+def _report(changes: list[Change], verb: str, nothing: str, as_json: bool) -> None:
     if as_json:
         print_json(changes)
     elif not changes:

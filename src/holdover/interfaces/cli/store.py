@@ -144,7 +144,7 @@ def _project_here(memory: Holdover, project: str | Path) -> str | None:
         return None
 
 
-def _llm(llm: "LlmStatus") -> str:
+def _llm(llm: LlmStatus) -> str:
     if llm.provider == "off" and not llm.tokens_this_month:
         return "off, and nothing spent"
     today = f"{llm.tokens_today:,} of {llm.daily_cap:,} tokens today in {counted(llm.calls_today, 'call')}"

@@ -4,7 +4,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from itertools import compress, repeat
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,8 +20,6 @@ _GONE = -1
 _SAMPLE = 192
 _MOST_DERIVED = 16
 _NOMINATED = 4  # by each route, for each of the nearest
-
-_Value = TypeVar("_Value")
 
 
 class View(NamedTuple):
@@ -91,11 +89,11 @@ class Index:
     def view(self, wanted: Filter) -> View:
         return self.derived(wanted, lambda: self._view(wanted))
 
-    def derived(self, key: Hashable, make: Callable[[], _Value]) -> _Value:
+    def derived[Value](self, key: Hashable, make: Callable[[], Value]) -> Value:
         """Made once, until any row changes."""
         if (value := self._derived.get(key)) is None:
             self._derived.put(key, value := make(), _MOST_DERIVED)
-        return cast("_Value", value)
+        return cast(Value, value)
 
     def keywords(self, words: list[bytes], view: View) -> Keywords:
         return Keywords(self.postings, words, view.mask, view.rows, view.mean_length)
@@ -115,7 +113,9 @@ class Index:
             keywords, probe = self.keywords(words, view), self.probe(query)
             routes = [route.leading(view.mask, _NOMINATED * count) for route in (keywords, probe) if route]
             slots = np.unique(np.concatenate([*routes, view.sample[: 2 * count]]))
-            scores = keywords.bm25(keywords.repeats(slots), slots) / max(keywords.weights.sum() + keywords.absent, 1)
+            scores = keywords.bm25(keywords.repeats(slots), slots) / max(
+                float(keywords.weights.sum()) + keywords.absent, 1
+            )
             return [
                 self.keys[slot] for slot in slots[best(scores + probe.cosines(slots) / 2 if probe else scores, count)]
             ]
@@ -158,7 +158,7 @@ class Index:
         known = np.flatnonzero(slots != _GONE)
         for place in known[self._wordings[slots[known]] != wordings[known]]:
             self.facet_codes[slots[place]] = _GONE
-            self.threads.cut_out(slots[place])
+            self.threads.cut_out(int(slots[place]))
             slots[place] = _GONE
         are_new = slots == _GONE
         new = list(compress(keys, are_new.tolist()))
