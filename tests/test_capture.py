@@ -245,7 +245,10 @@ def test_any_text_can_be_read(model, text, proposal):
         ("Tokens expire in 3 days", None),
         ("We deploy on Fridays", None),
         ("Use today() for the date", None),
+        ("Ship it the day after tomorrow", "Ship it on 2026-05-10"),
+        ("上上周迁移的", "2026年4月20日那周迁移的"),
         ("以后天气不好就在家", None),
+        ("成本月报要说明天气", None),
     ],
 )
 def test_relative_dates(sentence, resolved):

@@ -29,7 +29,7 @@ def test_every_command_is_documented():
 def test_every_setting_is_documented_with_its_default(machine):
     rows = re.findall(r"^\| `(\w+)` \| `(.*?)` \|", PAGES[ROOT / "docs" / "settings.md"], re.M)
     documented = tomllib.loads("\n".join(f"{name} = {default}" for name, default in rows))
-    assert documented == Settings(exclude=[])._asdict()
+    assert documented == Settings(exclude=[], weights=[])._asdict()
     machine.configure(blocks("toml")[0])
     assert load_settings().capture_unattended
 
@@ -37,5 +37,5 @@ def test_every_setting_is_documented_with_its_default(machine):
 def test_links_lead_somewhere():
     for page, text in PAGES.items():
         for target, anchor in re.findall(r"\]\(([\w/.-]+\.md)(?:#([\w-]+))?\)", text):
-            headings = re.findall(r"^#+ (.*)", PAGES[(page.parent / target).resolve()], re.M)
+            headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text(encoding="utf-8"), re.M)
             assert anchor in ["", *(re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings)]

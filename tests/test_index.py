@@ -94,20 +94,51 @@ def test_an_index_that_kept_up_ranks_as_a_new_one_does(mem):
         ("in winter 2024", "2024-12-01", "2025-02-28"),
         ("2025年6月到8月", "2025-06-01", "2025-08-31"),
         ("between March 3 and March 9, 2024", "2024-03-03", "2024-03-09"),
+        ("from March to April", "2026-03-01", "2026-04-30"),
+        ("the day before yesterday", "2026-05-06", "2026-05-06"),
+        ("上上周", "2026-04-20", "2026-04-26"),
+        ("上上个月", "2026-03-01", "2026-03-31"),
+        ("大前天", "2026-05-05", "2026-05-05"),
+        ("since March", "2026-03-01", "2026-05-08"),
+        ("since last week", "2026-04-27", "2026-05-08"),
+        ("三月以来", "2026-03-01", "2026-05-08"),
+        ("before May 2026", "1971-01-01", "2026-04-30"),
+        ("after February", "2026-03-01", "2026-05-08"),
+        ("May 3-7", "2026-05-03", "2026-05-07"),
+        ("between 3 and 7 May", "2026-05-03", "2026-05-07"),
+        ("5月1日到3日", "2026-05-01", "2026-05-03"),
+        ("last week, for each service", "2026-04-27", "2026-05-03"),
+        ("six days ago", "2026-05-02", "2026-05-02"),
+        ("a few days ago", "2026-05-02", "2026-05-06"),
+        ("last 3 days", "2026-05-05", "2026-05-08"),
+        ("last night", "2026-05-07", "2026-05-07"),
+        ("last weekend", "2026-05-02", "2026-05-03"),
+        ("on Monday", "2026-05-04", "2026-05-04"),
+        ("yesterday's meeting", "2026-05-07", "2026-05-07"),
+        ("上周末", "2026-05-02", "2026-05-03"),
+        ("十天前", "2026-04-28", "2026-04-28"),
     ],
 )
 def test_time_phrases(phrase, first, last):
-    periods, rest = periods_in(f"kayak {phrase}", TODAY)
+    periods, rest, _ = periods_in(f"kayak {phrase}", TODAY)
     assert (date.fromisoformat(first), date.fromisoformat(last)) in periods
     assert "kayak" in rest
     assert not any(character.isdigit() for character in rest)
 
 
+def test_last_summer_is_one_summer():
+    assert periods_in("last summer", TODAY).periods == [(date(2025, 6, 1), date(2025, 8, 31))]
+
+
 @pytest.mark.parametrize(
-    "query", ["may I march on?", "port 2024", "in Spring Boot", "ratio 3/4", "月饼好吃吗", "v2026.13"]
+    "query",
+    [
+        *("may I march on?", "port 2024", "in Spring Boot", "ratio 3/4", "v2026.13", "send it to Jan", "hex to dec"),
+        *("a key size of 2048", "月饼好吃吗", "成本月报", "统一月报格式", "说明天气"),
+    ],
 )
 def test_what_is_not_a_time(query):
-    assert periods_in(query, TODAY) == ([], query)
+    assert periods_in(query, TODAY) == ([], query, query)
 
 
 @given(

@@ -221,3 +221,52 @@ def test_an_endpoint_gets_nothing_private_paused_or_excluded(mem, machine, endpo
         assert other.context("the zebra mascot, off the record", session.id)
     assert "The mascot is a zebra." in endpoint.inputs
     assert not [text for text in endpoint.inputs for word in ("diagnosis", "a1B2", "merger", "record") if word in text]
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "Here is the log. " + "line ok. " * 90 + "<private>" + "notes " * 60 + "ZEBRA</private> what now?",
+        "日志如下" * 60 + "<private>" + "内容" * 100 + "ZEBRA</private>怎么办",
+        "x " * 600 + "DB_PASSWORD=ZEBRA123456 " + "y " * 144,
+    ],
+    ids=["characters", "bytes", "secret"],
+)
+def test_cutting_a_long_prompt_lets_nothing_private_reach_the_endpoint(endpoint, prompt):
+    with through(endpoint) as mem:
+        mem.remember("We use pnpm.")
+        endpoint.inputs.clear()
+        mem.context(prompt)
+    assert endpoint.inputs
+    assert "ZEBRA" not in str(endpoint.inputs)
+
+
+def test_a_search_sends_only_its_query_and_none_while_paused(mem, machine, endpoint):
+    for content in ("We use pnpm.", "Prices are in cents."):
+        mem.remember(content)
+    with through(endpoint) as other:
+        other.recall("packages")
+        assert "We use pnpm." not in endpoint.inputs
+        session = Session(machine, machine.home)
+        other.sessions.follow(session.id, str(session.path), True)
+        other.sessions.set_paused(session.id, True)
+        assert other.during(session.id).recall("pnpm secretly")
+        assert not other.why("pnpm secretly", session=session.id).by_meaning
+    assert "secretly" not in str(endpoint.inputs)
+
+
+def test_a_text_too_long_for_the_endpoint_is_cut_and_holds_up_no_other(mem, endpoint):
+    for content in ("We use pnpm.", "The zebra handbook says " + "many things " * 70):
+        mem.remember(content)
+    endpoint.longest = 400
+    with through(endpoint) as other:
+        other.work()
+        assert (other.status().without_vectors, other.status().failures) == (0, [])
+
+
+def test_what_an_exclusion_withheld_is_embedded_once_it_is_lifted(mem, endpoint):
+    mem.in_project("client").remember("The merger closes in June.")
+    for exclude in (["client"], []):
+        with through(endpoint, exclude=exclude) as other:
+            assert not other.work()
+            assert ("The merger closes in June." in endpoint.inputs) == (not exclude)

@@ -7,6 +7,7 @@ from support.sessions import contents, said
 
 from holdover import Holdover, InputError
 from holdover.capture.lifecycle import retire
+from holdover.recall.repeats import Said
 
 PROJECT = [
     "We use pnpm, never npm.",
@@ -295,3 +296,87 @@ def test_the_question_at_the_end_of_a_long_paste_is_answered(mem):
         mem.remember(content)
     paste = "Traceback (most recent call last): File x.py, line 3\n" * 2_000
     assert mem.recall(f"{paste}\nHow are prices stored, in cents?")[0].content == PROJECT[1]
+
+
+@pytest.mark.parametrize(
+    ("memory", "prompt"),
+    [
+        ("Our backend framework is Spring.", "How do I add an endpoint in Spring?"),
+        ("Invoices from Jan are always paid first.", "Anything urgent from Jan?"),
+    ],
+)
+def test_a_word_that_may_be_a_time_is_still_searched_for(mem, memory, prompt):
+    mem.remember(memory)
+    assert mem.recall(prompt)[0].signals["keywords"] > 0
+
+
+@pytest.mark.parametrize(
+    ("prompt", "wanted"),
+    [
+        ("I had a long day today. What should I have for dinner?", "peanuts"),
+        ("今天累了什么都不想做，晚上吃什么好？", "peanuts"),
+        ("Which port is the staging database on?\n2026-05-08 10:00:01 ERROR connection was refused", "5433"),
+    ],
+)
+def test_a_day_that_is_only_mentioned_cuts_nothing(mem, prompt, wanted):
+    for content in ["I'm allergic to peanuts.", "The staging database is on port 5433."]:
+        mem.remember(content, at="2024-05-01")
+    for content in ["I love Thai food for dinner.", "The staging database is backed up nightly."]:
+        mem.remember(content)
+    assert wanted in mem.context(prompt).text
+
+
+def test_what_is_left_for_today_includes_older_todos(mem):
+    mem.remember("Renew the domain", type="todo", at="2026-04-01")
+    for prompt in ["what is left to do today?", "What's on my plate this week?", "今天还剩什么"]:
+        assert contents(mem.context(prompt).hits) == ["Renew the domain"], prompt
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("Alert when disk use is < 90 percent.", "Alert when disk use is > 90 percent."),
+        ("Plan B uses Redis for the job queue.", "Plan A uses Redis for the job queue."),
+        ("The budget is $500.", "The budget is €500."),
+        ("Shift the clock by +5.", "Shift the clock by -5."),
+        ("Turn the query cache off in tests.", "Turn the query cache on in tests."),
+    ],
+)
+def test_a_sign_or_a_small_word_makes_another_fact(pair):
+    taken = Said()
+    assert [taken.is_new(each) for each in (*pair, pair[0].rstrip("."))] == [True, True, False]
+
+
+def test_history_leaves_out_replies_that_repeat_what_was_revised_or_forgotten(mem):
+    port, home = mem.remember("The staging server runs on port 8080."), mem.remember("I live on Kastanienallee.")
+    mem.observe([*said("where is staging?"), *reply("The staging server runs on port 8080.")], "a")
+    mem.observe([*said("any cafe?"), *reply("Near your home on Kastanienallee there is a quiet little cafe.")], "b")
+    prompts = {"What did you tell me last time about the staging server port?": "8080"}
+    prompts["Do you remember the quiet cafe near my home?"] = "Kastanienallee there"
+    assert all(old in mem.context(prompt).text for prompt, old in prompts.items())
+    mem.revise(port.id, content="The staging server runs on port 9090.")
+    mem.forget(home.id)
+    assert not any(old in mem.context(prompt).text for prompt, old in prompts.items())
+
+
+def test_an_expired_memory_is_found_when_its_status_is_asked_for(mem, clock):
+    mem.remember("The demo laptop is at reception.", importance=1)
+    clock.advance(days=31)
+    assert [len(mem.recall("demo laptop", status=status)) for status in (None, "active", "all")] == [0, 1, 1]
+
+
+@pytest.mark.parametrize(
+    "arguments", [{"known": None}, {"known": ["a"]}, {"session": object()}, {"session": "s" * 300}]
+)
+def test_a_bad_session_or_known_text_is_named(mem, arguments):
+    for call in (lambda: mem.context("pnpm", **arguments), lambda: mem.brief(**arguments)):
+        with pytest.raises(InputError, match="must be text"):
+            call()
+
+
+@pytest.mark.parametrize("session", [7, " s ", "\ud83d", "aB3xK9mQ2zT7vL1pW8nR4cY6hJ0dF5gS1uE"])
+def test_a_session_is_the_same_one_to_context_and_to_observe(mem, session):
+    saved = mem.remember("We use pnpm, never npm.")
+    assert mem.context("add lodash", session)
+    mem.observe([*said("add lodash"), *reply("Added with pnpm.")], session)
+    assert mem.get(saved.id).used_count == 1

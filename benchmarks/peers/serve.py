@@ -58,6 +58,7 @@ def run(peer: str, embedder: str, job: dict[str, Any], scratch: Path) -> dict:
     for name in [name for name in os.environ if name.startswith(("MEM0_", "MEMPAL"))]:
         del os.environ[name]
     os.environ.update(
+        HF_HUB_ETAG_TIMEOUT="86400",  # patient, but within what the HTTP client can count
         MEM0_DIR=str(scratch / "mem0"),
         MEMPALACE_CONFIG_DIR=str(scratch / "mempalace"),
         FASTEMBED_CACHE_PATH=str(scratch / "fastembed"),

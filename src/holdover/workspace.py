@@ -27,6 +27,11 @@ class Workspace(NamedTuple):
         """The projects whose memories apply here, as the store names them. None is all of them."""
         return None if all_projects else tuple(dict.fromkeys([self.project or "", ""]))
 
+    def during(self, session: str | None) -> Workspace:
+        """What is said in a paused session is sent nowhere."""
+        record = self.store.sessions.get(session) if session and self.settings.has_endpoint else None
+        return self._replace(model="none") if record and record.paused else self
+
     def embedder(self) -> Embedder | None:
         """The built-in model. Capture reads with it whichever embedder makes the stored vectors."""
         if self.model == "none" or not self.settings.embedding:

@@ -30,7 +30,7 @@ class MockEmbeddings(ThreadingHTTPServer):
 
     def __init__(self, width=64):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.width, self.failure = width, None
+        self.width, self.failure, self.longest = width, None, 8192
         self.inputs, self.requests, self.headers = [], [], []
         self.closed = threading.Event()
         # Ports are reused, and what is known of an endpoint is kept by its URL.
@@ -69,7 +69,7 @@ class _Handler(BaseHTTPRequestHandler):
         echo = json.dumps({"error": {"message": f"Refused {texts} with {self.headers['authorization']}"}})
         if self.path != f"{server.root}/embeddings":
             self._send(404, echo)
-        elif not (0 < len(texts) <= 2048 and all(texts)):
+        elif not (0 < len(texts) <= 2048 and all(0 < len(text) <= server.longest for text in texts)):
             self._send(400, echo)
         elif isinstance(failure, int):
             self._send(failure, echo)

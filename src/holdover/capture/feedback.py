@@ -4,15 +4,11 @@ import re
 from collections.abc import Iterable
 
 from holdover.memory import Memory, Turn
+from holdover.text.particulars import particulars
 from holdover.text.terms import terms, weight_of
-from holdover.text.vocabulary import SPELLINGS
 from holdover.workspace import Workspace
 
 _PASSAGE = re.compile(r"\n\s*\n")
-# A word that could hardly be there by chance: a name, a number of some length, or an identifier.
-_PARTICULAR = re.compile(
-    r"(?<=[a-z,] )[A-Z]\w+|(?<=[\u4e00-\u9fff])\s?[A-Za-z]\w{2,}|\w*\d\w{2,}|\w+[_./]\w[\w./]+|[a-z]+[A-Z]\w*", re.A
-)
 _SAYS_NOTHING = frozenset(terms("user use prefer like always never must only need want decided 用户 使用 喜欢 必须"))
 _LEAST_WORDS, _LEAST_SHARE, _MOST_OF_IT = 2, 0.3, 0.5
 
@@ -34,8 +30,7 @@ def note_use(space: Workspace, replies: Iterable[Turn], given: Iterable[Turn]) -
 def draws_on(memory: Memory, asked: set[str], passages: list[set[str]]) -> bool:
     """A long reply holds any few words somewhere, so they must stand in one paragraph."""
     own = {term for term in terms(memory.content) if term.isascii() or len(term) > 1} - asked - _SAYS_NOTHING
-    tools = (word for word in re.findall(r"[\w+#.-]+\w", memory.content.lower(), re.A) if word in SPELLINGS)
-    particular = own & {next(terms(word), "") for word in [*_PARTICULAR.findall(memory.content), *tools]}
+    particular = own & particulars(memory.content)
     for passage in passages:
         share = weight_of(shared := own & passage) / max(weight_of(own), 1)
         if shared & particular or share >= (_LEAST_SHARE if len(shared) >= _LEAST_WORDS else _MOST_OF_IT):

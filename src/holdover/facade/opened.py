@@ -4,11 +4,9 @@ import copy
 import os
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
-from holdover.memory import (
-    one_of,
-)
+from holdover.memory import one_of
 from holdover.settings import Settings, load_settings, store_folder
 from holdover.store import Store
 from holdover.store.database import Clock
@@ -16,9 +14,6 @@ from holdover.store.sqlite import open_sqlite
 from holdover.upkeep import projects
 from holdover.upkeep.projects import ProjectGiven
 from holdover.workspace import ModelUse, Workspace
-
-if TYPE_CHECKING:
-    pass
 
 
 class Opened:
@@ -65,6 +60,13 @@ class Opened:
 
     def in_project(self, project: ProjectGiven) -> Self:
         """The same open store, seen from another project."""
+        return self._seen_as(self._space._replace(project=projects.resolve(self._store, self.settings, project)))
+
+    def during(self, session: str) -> Self:
+        """The same, for calls that are made on behalf of a Claude Code session, which may be paused."""
+        return self._seen_as(self._space.during(session))
+
+    def _seen_as(self, space: Workspace) -> Self:
         view = copy.copy(self)
-        view._space = self._space._replace(project=projects.resolve(self._store, self.settings, project))
+        view._space = space
         return view

@@ -1,8 +1,10 @@
 """The methods that search and read."""
 
+import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal
 
+from holdover.errors import InputError
 from holdover.facade.opened import Opened
 from holdover.memory import (
     AuditEntry,
@@ -21,6 +23,8 @@ from holdover.workspace import Workspace
 if TYPE_CHECKING:
     from holdover.recall.filters import Moment
     from holdover.recall.why import Explanation
+
+_UUID = "00000000-0000-0000-0000-000000000000"
 
 
 class Reading(Opened):
@@ -71,7 +75,8 @@ class Reading(Opened):
         from holdover.recall.why import why
 
         limit = lookup.checked_limit(limit, lookup.MAX_HITS)
-        return why(self._space, query, memory_id, limit, history=history, session=session, known=known)
+        session, known = _session(session), _known(known)
+        return why(self._space.during(session), query, memory_id, limit, history=history, session=session, known=known)
 
     def around(self, turn: Turn, turns: int = 2) -> list[Turn]:
         """A turn with those just before and after it."""
@@ -79,11 +84,12 @@ class Reading(Opened):
 
     def brief(self, session: str | None = None, *, known: str = "", last_session: bool = True) -> Context:
         """For a session's start. `known` is text that the model has anyway, such as CLAUDE.md."""
-        return inject.brief(self._space, session, known, note=last_session)
+        return inject.brief(self._space, _session(session), _known(known), note=last_session)
 
     def context(self, prompt: str, session: str | None = None, *, known: str = "") -> Context:
         """For one prompt, and empty when nothing is relevant. Within a `session`, nothing is given twice."""
-        return inject.context(self._space, prompt, session, known)
+        session = _session(session)
+        return inject.context(self._space.during(session), prompt, session, _known(known))
 
     def memories(
         self,
@@ -124,3 +130,20 @@ class Reading(Opened):
     def _searching(self, project: ProjectGiven, rerank: bool | None) -> Workspace:
         space = self._space if project is None else self.in_project(project)._space
         return space if rerank is None else space._replace(settings=space.settings._replace(rerank=rerank))
+
+
+def _session(given: object) -> str | None:
+    """As `observe` stores it. The client's own ids pass as they are, which spares its hooks loading the redactor."""
+    if given is None or given == "":
+        return None
+    if isinstance(given, str) and re.sub("[0-9a-f]", "0", given) == _UUID:
+        return given
+    from holdover.capture.intake import label
+
+    return label(given, "The session")
+
+
+def _known(given: object) -> str:
+    if not isinstance(given, str):
+        raise InputError(f"`known` must be text, not {type(given).__name__}.")
+    return given

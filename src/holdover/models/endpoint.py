@@ -24,6 +24,11 @@ BATCH = 32
 PROMPT_SECONDS = 3.0
 BATCH_SECONDS = 60.0
 PAUSE_SECONDS = 30.0
+_OF_THE_INPUT, _SHORTEST_CUT = (400, 413, 422), 100
+
+
+class _Refused(ModelError):
+    pass
 
 
 class _Embedding(BaseModel):
@@ -92,9 +97,20 @@ class EndpointEmbedder:
         parts = []
         for start in range(0, len(texts), BATCH):
             batch = texts[start : start + BATCH]
-            parts.append(_vectors(self._ask(batch, seconds), len(batch)))
+            parts.append(self._encode_batch(batch, seconds))
             _check_width(parts[-1].shape[1], width or parts[0].shape[1])
         return np.concatenate(parts)
+
+    def _encode_batch(self, texts: Sequence[str], seconds: float) -> NDArray[np.float32]:
+        """A server refuses a whole request for one text that is too long for its model. That one is then cut."""
+        try:
+            return _vectors(self._ask(texts, seconds), len(texts))
+        except _Refused:
+            if len(texts) > 1:
+                return np.concatenate([self._encode_batch([text], seconds) for text in texts])
+            if len(texts[0]) <= _SHORTEST_CUT:
+                raise
+            return self._encode_batch([texts[0][: len(texts[0]) // 2]], seconds)
 
     def _ask(self, texts: Sequence[str], seconds: float) -> bytes:
         body = {"model": self._model, "input": list(texts), "encoding_format": "float"}
@@ -107,7 +123,8 @@ class EndpointEmbedder:
         except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:  # its own message may quote the key
             raise ModelError(f"Cannot reach {who} ({type(error).__name__}).") from None
         if not response.is_success:
-            raise ModelError(refusal(f"T{who[1:]}", response.status_code, "its URL and the model's name"))
+            failure = _Refused if response.status_code in _OF_THE_INPUT else ModelError
+            raise failure(refusal(f"T{who[1:]}", response.status_code, "its URL and the model's name"))
         return response.content
 
     def _key(self) -> str | None:

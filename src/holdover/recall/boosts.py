@@ -1,10 +1,10 @@
 """What adjusts a score beyond the match itself, and the simple presets that the fitted ranking is compared with."""
 
 from holdover.memory import PINNED, Hit
-from holdover.recall.freshness import freshness
+from holdover.recall.freshness import faded, freshness
 from holdover.recall.query import Query
 from holdover.recall.rank import fitted_weights
-from holdover.recall.routes import wanted_types
+from holdover.recall.routes import DAY, wanted_types
 from holdover.text.vocabulary import STARTER_TAGS, tags_in
 from holdover.weights import weights_of
 from holdover.workspace import Workspace
@@ -37,11 +37,10 @@ def _levels(space: Workspace, query: Query, hit: Hit) -> dict[str, float]:
     now, asked_tags = space.store.now(), query.topics & STARTER_TAGS.keys()
     if not (memory := hit.memory):
         assert hit.turn
-        age = max(0.0, (now - hit.turn.at).total_seconds() / 86_400)
         return {
             "tags": len(asked_tags.intersection(tags_in(hit.turn.content))) / len(asked_tags) if asked_tags else 0,
             "importance": _TURN_IMPORTANCE,
-            "freshness": 0.5 ** (age / space.settings.half_life_days),
+            "freshness": faded((now - hit.turn.at).total_seconds() / DAY, space.settings),
         }
     shared_tags = query.topics.intersection(memory.tags)
     return {

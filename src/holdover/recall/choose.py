@@ -60,8 +60,8 @@ def choose(space: Workspace, ranking: Ranking, session: str | None, known: str) 
 def _cuts_by_relevance(space: Workspace, ranking: Ranking, hits: list[Hit], vital: set[str]) -> dict[str, str]:
     cuts = {hit.key: unavailable(space, ranking, hit) for hit in hits}
     usable = [hit for hit in hits if not cuts[hit.key]]
-    if "looks back" in ranking.query.cues and any(hit.signals.get("time") for hit in usable):
-        cuts |= {hit.key: "from another time" for hit in usable if not hit.signals.get("time")}
+    if "back then" in ranking.query.cues and any(hit.signals.get("time") for hit in usable):
+        cuts |= {hit.key: "from another time" for hit in usable if not hit.signals.get("time") and hit.key not in vital}
         usable = [hit for hit in usable if not cuts[hit.key]]
     least = _LEAST_OF_THE_BEST * max((hit.relevance for hit in usable), default=0)
     return cuts | {

@@ -6,7 +6,7 @@ from typing import Literal
 from holdover.text.terms import normalise, word_count
 
 Cue = Literal[
-    "past", "looks back", "vague", "request", "advice", "decision", "todo", "follow-up", "new topic",
+    "past", "looks back", "back then", "vague", "request", "advice", "decision", "todo", "follow-up", "new topic",
     "when", "which", "how many", "own words", "your words",
 ]  # fmt: skip
 

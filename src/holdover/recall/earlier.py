@@ -7,11 +7,12 @@ from holdover.recall.query import Query
 from holdover.recall.rank import hits_at, rank
 from holdover.recall.repeats import Said
 from holdover.store.searchable import Encoded, Filter
+from holdover.text.particulars import particulars
 from holdover.text.terms import overlaps, term_ids, terms
 from holdover.workspace import Workspace
 
 _MOST_TURNS, _MOST_READ = 3, 40
-_RETIRED = ("forgotten", "replaced", "pending")
+_RETIRED = ("forgotten", "replaced", "reworded", "pending")
 
 
 def asks_about_the_past(query: Query) -> bool:
@@ -30,7 +31,7 @@ def earlier_turns(space: Workspace, query: Query, session: str | None, shown: li
             continue
         is_relevant = hit.signals.get("time") if "vague" in query.cues else hit.relevance + _lent(hit) > floor
         is_own = turn.attended or space.settings.capture_unattended
-        if is_relevant and is_own and said.is_new(turn.content) and not _is_out_of_date(space, turn):
+        if is_relevant and is_own and said.is_new(turn.content) and not is_out_of_date(space, turn):
             turns.append(turn)
         if len(turns) == _MOST_TURNS:
             break
@@ -41,7 +42,7 @@ def _lent(hit: Hit) -> float:
     return sum(hit.signals.get(name, 0) for name in ("turn_before", "question_before"))
 
 
-def _is_out_of_date(space: Workspace, turn: Turn) -> bool:
+def is_out_of_date(space: Workspace, turn: Turn) -> bool:
     """Whether it, or the prompt that it answers, said something that no longer stands, or it repeats such a thing."""
     store = space.store
     prompt = turn if turn.role == "user" else store.turns.prompt_before(turn.key)
@@ -50,8 +51,15 @@ def _is_out_of_date(space: Workspace, turn: Turn) -> bool:
             return True
     words = Encoded(term_ids(terms(turn.content)))
     nearest = store.memory_index.nearest(words, Filter(space.scope(), _RETIRED), space.settings.candidates)
-    return any(overlaps(memory.content, turn.content) for memory in store.memories.by_ids(nearest))
+    return any(_repeats(space, turn, memory) for memory in store.memories.by_ids(nearest))
+
+
+def _repeats(space: Workspace, turn: Turn, retired: Memory) -> bool:
+    """It has most of its words, or a name or a number that went with it."""
+    gone, successors = particulars(retired.content), space.store.memories.by_ids([retired.replaced_by or ""])
+    gone -= {term for each in successors if each.status == "active" for term in terms(each.content)}
+    return not gone.isdisjoint(terms(turn.content)) or overlaps(retired.content, turn.content)
 
 
 def _is_retired(memory: Memory) -> bool:
-    return memory.status == "pending" or memory.reason in _RETIRED
+    return memory.status in _RETIRED or memory.reason in _RETIRED

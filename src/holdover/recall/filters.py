@@ -88,7 +88,7 @@ def _span(space: Workspace, value: object) -> tuple[float, float]:
 
 def _period(space: Workspace, value: object) -> Period:
     today, text = local_date(space.store.now()), str(value).strip()[:_LONGEST_DATE]
-    found, rest = periods_in(text if text.lower().startswith(("last", "this", "next")) else f"in {text}", today)
+    found, rest, _ = periods_in(text if text.lower().startswith(("last", "this", "next")) else f"in {text}", today)
     periods = sorted(set(found or periods_in(f"in {text}", today).periods))
     if not periods or any(character.isdigit() for character in rest):
         raise ValueError(text)

@@ -31,9 +31,9 @@ def floor_of(space: Workspace, ranking: Ranking) -> float:
     return space.settings.relevance_floor * sum(map(mul, weights, floor_shape(ranking), strict=True))
 
 
-def is_too_weak_to_wake(space: Workspace, ranking: Ranking, memory: Memory, relevance: float) -> bool:
-    bar = floor_of(space, ranking) * (1 if "past" in ranking.query.cues else _STRONG)
-    return memory.reason in DORMANT and relevance <= bar
+def is_too_weak_to_wake(space: Workspace, ranking: Ranking, memory: Memory) -> bool:
+    strength = 1 if "past" in ranking.query.cues else _STRONG
+    return memory.reason in DORMANT and ranking.relevance_of(memory.id) <= strength * floor_of(space, ranking)
 
 
 def woken(space: Workspace, hits: list[Hit]) -> list[Hit]:

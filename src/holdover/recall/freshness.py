@@ -15,4 +15,8 @@ def has_lapsed(memory: Memory, now: datetime) -> bool:
 
 
 def freshness(memory: Memory, now: datetime, settings: Settings) -> float:
-    return float(0.5 ** (idle_days(memory, now) / settings.half_life_days))
+    return faded(idle_days(memory, now), settings)
+
+
+def faded(days: float, settings: Settings) -> float:
+    return float(0.5 ** (max(0.0, days) / settings.half_life_days))

@@ -31,8 +31,6 @@ def context(space: Workspace, prompt: str, session: str | None, known: str) -> C
     from holdover.recall.rank import rank
 
     settings = space.settings
-    if session and settings.has_endpoint and (record := space.store.sessions.get(session)) and record.paused:
-        space = space._replace(model="none")  # what is said while paused goes nowhere
     query = read_query(space, prompt, session)
     ranking = rank(space, query, memory_filter(space, query), settings.context_items, history=False)
     hits = woken(space, [hit for hit, cut in choose(space, ranking, session, known) if not cut])

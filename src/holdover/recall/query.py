@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from holdover.errors import InputError
 from holdover.recall.cues import Cue, cues_in, is_vague, subject_of, without_order
-from holdover.text.dates import local_date, resolve_dates
+from holdover.text.dates import local_date, with_dates
 from holdover.text.periods import Period, periods_in
+from holdover.text.redact import redact
 from holdover.text.terms import STOP_WORDS, terms, word_count
 from holdover.text.vocabulary import named_in, topics_in
 from holdover.workspace import Workspace
@@ -18,6 +19,8 @@ _HEAD, _TAIL = 700, 300
 _HEAD_BYTES, _TAIL_BYTES = 650, 350  # about all that the model reads
 _TURNS_BEFORE, _CHARACTERS_BEFORE = 12, 240
 _LEAST_WORDS = 2
+_SENTENCE_END = re.compile(r"(?<=[。！？!?\n])|(?<=\.) (?=[A-Z])")
+_QUESTION = re.compile(r"(?i)[?？]$|^\W*(?:wh[aeoyi]|how|did|tell|list|show|anything)|什么|哪|啥|吗")
 
 
 class Query(NamedTuple):
@@ -34,18 +37,22 @@ def read_query(space: Workspace, text: object, session: str | None = None) -> Qu
     """In a `session`, a short follow-up is read with what was said before it."""
     if not isinstance(text, str):
         raise InputError(f"A query must be text, not {type(text).__name__}.")
-    text, today = _essence(text), local_date(space.store.now())
+    if space.settings.has_endpoint:
+        text = redact(text)  # before any cut, which could part a secret from what marks it as one
+    text, today = _ends(text.strip(), _HEAD, _TAIL).encode(errors="replace").decode(), local_date(space.store.now())
     cues = cues_in(text)
-    periods, rest = periods_in(text, today)
-    subject = " ".join(subject_of(rest, cues).split())
-    if (periods or cues & {"decision", "todo"}) and is_vague(subject):
+    periods, rest, cautious_rest = periods_in(text, today)
+    if (periods or cues & {"decision", "todo"}) and is_vague(subject_of(rest, cues)):
         cues = cues - {"follow-up"} | {"vague"}
+    if periods and "looks back" in cues and "advice" not in cues and _asks_about_a_time(text, today):
+        cues |= {"back then"}
+    subject = " ".join(subject_of(rest if cues & {"vague", "back then"} else cautious_rest, cues).split())
     if session and "follow-up" in cues and (before := _said_before(space, session, text)):
         subject = f"{before} {subject}"
     else:
         cues -= {"follow-up"}
     # A memory spells out the day that it was told as "tomorrow".
-    dates = set(terms(resolve_dates(text, today))) - set(terms(rest)) if periods else ()
+    dates = set(terms(with_dates(text, today))) - set(terms(rest)) if periods else ()
     words = (*terms(without_order(subject)), *(word for word in sorted(dates) if re.fullmatch(r"\d{4}\W.+", word)))
     topics = frozenset(topics_in(subject, as_query=True) | _own_tags(space, subject))
     if len(spelled := subject.encode()) > _HEAD_BYTES + _TAIL_BYTES:
@@ -86,11 +93,14 @@ def _own_tags(space: Workspace, subject: str) -> set[str]:
     return {meanings[name] for name in named_in(subject, meanings)} - {""}
 
 
-def _essence(text: str) -> str:
-    text = text.strip()
-    if len(text) > _HEAD + _TAIL:
-        text = f"{text[:_HEAD]}\n{text[-_TAIL:]}"
-    return text.encode(errors="replace").decode()
+def _ends(text: str, head: int, tail: int) -> str:
+    return f"{text[:head]}\n{text[-tail:]}" if len(text) > head + tail else text
+
+
+def _asks_about_a_time(text: str, today: date) -> bool:
+    """Rather than mention one, as "I had a long day today" and a line of a log do."""
+    questions = filter(_QUESTION.search, _SENTENCE_END.split(text))
+    return any("looks back" in cues_in(each) and periods_in(each, today).periods for each in questions)
 
 
 def _said_before(space: Workspace, session: str, prompt: str) -> str:
@@ -99,6 +109,6 @@ def _said_before(space: Workspace, session: str, prompt: str) -> str:
     for turn in turns:
         if turn.role == "user" and turn.content != prompt and "follow-up" not in cues_in(turn.content[:_HEAD]):
             if word_count(turn.content[:_HEAD]) >= _LEAST_WORDS:
-                return turn.content[-_CHARACTERS_BEFORE:]
+                return _ends(turn.content, _CHARACTERS_BEFORE // 2, _CHARACTERS_BEFORE // 2)
             break
     return next((turn.content[-_CHARACTERS_BEFORE:] for turn in turns if turn.role == "assistant"), "")

@@ -2,12 +2,10 @@
 
 import threading
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
-from holdover.errors import ModelError
 from holdover.memory import RELEVANCE, Hit
 from holdover.models.network import directions
 from holdover.models.situations import Situation, situation_of
@@ -45,6 +43,9 @@ class Ranking(NamedTuple):
         levels: list[float] = self.levels[:, self.names.index(name)].tolist() if self.keys else []
         return levels
 
+    def relevance_of(self, key: str) -> float:
+        return self.relevances[self.keys.index(key)] if key in self.keys else 0
+
     def routes_to(self, key: str) -> list[str]:
         return [name for name, found in self.routes.items() if key in self.keys and found[self.keys.index(key)]]
 
@@ -63,7 +64,7 @@ def rank(space: Workspace, query: Query, wanted: Filter, count: int, *, history:
         threading.Thread(target=space.search_embedder, daemon=True).start()
         index.catch_up()
     embedder = space.search_embedder()
-    if embedder:
+    if embedder and not space.settings.has_endpoint:  # a prompt must not wait for a batch on another machine
         _fill_a_few(space, table, embedder.name)
     count, weights = max(_LEAST_NOMINATED, count), fitted_weights(space)
     key = (query, wanted, count, also, embedder and embedder.name, *weights.values())
@@ -126,8 +127,6 @@ def _situation(query: Query, encoded: Encoded) -> Situation | None:
 
 
 def _fill_a_few(space: Workspace, table: SearchableTable, embedder: str) -> None:
-    if space.settings.has_endpoint and space.settings.exclude:
-        return  # only the job can tell which rows may be sent
     if rows := table.lacking_vectors(embedder, _FILL_ROWS, _FILL_BYTES):
-        with space.store.if_writable(), suppress(ModelError):
+        with space.store.if_writable():
             space.fill_vectors(table, rows)

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 
 from holdover.text.terms import CJK, STOP_WORDS, normalise, stem
 
-_WORD = re.compile(rf"[{CJK}]|[^\W{CJK}]+(?:['.-][^\W{CJK}]+)*[+#]*")
+_WORD = re.compile(rf"[{CJK}]|[^\W{CJK}]+(?:['.-][^\W{CJK}]+)*[+#]*|[<>=≤≥$€£¥%]|[+-](?=\d)")
+_LABEL = re.compile(r"(?<=\w )A\b")  # "plan A"
 _DENIAL = re.compile(r"no|not|never|\w+n't|without|[不没别无非勿]")
 # Stop words that tell two statements apart.
-_TELLING = frozenset("from to into he she they her his their was were will should".split())  # noqa: SIM905
+_TELLING = frozenset("from to into on up out he she they her his their was were will should".split())  # noqa: SIM905
 _FILLERS = frozenset("的了着吗呢吧啊呀嘛请") | STOP_WORDS - _TELLING
 _LEAST_SHARE = 0.75
 _LONGEST_COMPARED = 600  # longer ones repeat only if they are the same
@@ -30,7 +31,7 @@ class Said:
 
 
 def _wording(text: str) -> list[str]:
-    words = _WORD.findall(normalise(text).casefold()) if len(text) <= _LONGEST_COMPARED else []
+    words = _WORD.findall(_LABEL.sub("label-a", normalise(text)).casefold()) if len(text) <= _LONGEST_COMPARED else []
     said = ["not" if _DENIAL.fullmatch(word) else word for word in words]
     return [stem(word) for word in said if word == "not" or word not in _FILLERS] or [text]
 

@@ -87,7 +87,8 @@ class Search:
         mask = self.view.mask
         if types := wanted_types(self.query):
             mask = mask & self.index.view(self.wanted._replace(kinds=types)).mask
-        return mask & self._around_periods(0, 0) if self.query.periods else mask
+        is_still_to_do = self.query.cues & {"todo", "looks back"} == {"todo"}  # whenever it was noted
+        return mask & self._around_periods(0, 0) if self.query.periods and not is_still_to_do else mask
 
     def _leading(self, among: Mask, count: int) -> Slots:
         by_words = self.keywords.leading(among, count)

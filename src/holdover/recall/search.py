@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from holdover.memory import Hit
 from holdover.recall.boosts import adjusted, with_signals
+from holdover.recall.filters import usual_states
 from holdover.recall.floor import is_too_weak_to_wake
 from holdover.recall.freshness import has_lapsed
 from holdover.recall.rank import Ranking, fitted_weights, hits_at
@@ -38,10 +39,11 @@ def unavailable(space: Workspace, ranking: Ranking, hit: Hit) -> str:
         return "in another project"
     if not wanted.allows(Facet(memory.status, memory.reason or "", memory.type, memory.tags, memory.project or "")):
         return memory.reason or memory.status
+    if wanted.states != usual_states(ranking.query):  # a status was asked for
+        return ""
     if has_lapsed(memory, space.store.now()) and "past" not in ranking.query.cues:
         return "expired"
-    is_asked_for = memory.status in wanted.states
-    return "archived" * (not is_asked_for and is_too_weak_to_wake(space, ranking, memory, hit.relevance))
+    return "archived" * is_too_weak_to_wake(space, ranking, memory)
 
 
 def _in_order(space: Workspace, ranking: Ranking, count: int) -> Iterator[Hit]:

@@ -6,6 +6,7 @@ from holdover.errors import InputError, NotFoundError
 from holdover.memory import Hit, Memory
 from holdover.recall.boosts import adjusted
 from holdover.recall.choose import choose
+from holdover.recall.earlier import is_out_of_date
 from holdover.recall.filters import memory_filter, turn_filter
 from holdover.recall.floor import floor_of
 from holdover.recall.query import read_query
@@ -57,7 +58,7 @@ def why(
     def fate(hit: Hit) -> Fate:
         barred, routes = unavailable(space, ranking, hit), ranking.routes_to(hit.key)
         cut = barred or verdicts.get(hit.key, "below the floor" if routes else "found by no route")
-        if cut == "below the floor" and ranking.relevances[ranking.keys.index(hit.key)] > floor_of(space, ranking):
+        if cut == "below the floor" and ranking.relevance_of(hit.key) > floor_of(space, ranking):
             cut = "past the limit of items"
         in_scope = not barred or barred == "archived"
         return Fate(hit, in_scope, routes, ranks.get(hit.key), not (history or cut), "" if history else cut)
@@ -78,7 +79,7 @@ def why(
         sorted(query.topics),
         [f"{first} to {last}" for first, last in query.periods if first <= space.store.now().date()][:3],
         list(ranking.query.speakers),
-        bool(space.search_embedder()),
+        "meaning" in ranking.routes if ranking.keys else bool(space.search_embedder()),
         ranking.rows,
         floor_of(space, ranking),
         None if memory_id is None else memory is not None,
@@ -108,4 +109,5 @@ def _scored(space: Workspace, ranking: Ranking, memory: Memory) -> Hit:
 def _said(space: Workspace, of_memories: Ranking) -> list[Hit]:
     plain = space._replace(settings=space.settings._replace(ranking="fitted", rerank=False))
     ranking = rank(plain, of_memories.query, turn_filter(space, role="user"), _SAID_TOLD, history=True)
-    return [hit for hit in best_hits(plain, ranking, _SAID_TOLD) if hit.relevance > space.settings.relevance_floor]
+    matches = [hit for hit in best_hits(plain, ranking, _SAID_TOLD) if hit.relevance > space.settings.relevance_floor]
+    return [hit for hit in matches if hit.turn and not is_out_of_date(space, hit.turn)]

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from holdover.store.database import Table
+from holdover.store.database import Table, listed
 
 _SEPARATOR = "\x1f"
 
@@ -69,7 +69,6 @@ class IndexRows(NamedTuple):
 class Lacking(NamedTuple):
     key: str
     change: int
-    project: str
     content: str
 
 
@@ -100,11 +99,16 @@ class SearchableTable(Table):
         """Rises when rows vanish or move in bulk, which the change counter cannot show."""
         return int(self._value("SELECT value FROM counters WHERE user_id = :user AND name = 'removals'") or 0)
 
-    def lacking_vectors(self, embedder: str, limit: int, most_bytes: int = 2**62) -> list[Lacking]:
+    def lacking_vectors(
+        self, embedder: str, limit: int, most_bytes: int = 2**62, skipped_projects: Sequence[str] = ()
+    ) -> list[Lacking]:
         """Rows with no vector from this embedder, as many as both limits allow."""
+        marks, skipped = listed(skipped_projects)
+        where = "user_id = :user" + f" AND project NOT IN ({marks})" * bool(skipped_projects)
         # Two ranges can use the index, and `<>` cannot.
-        select = f"SELECT {self._key}, change, project, content FROM {self._name} WHERE user_id = :user AND embedder"
-        rows = self._rows(f"{select} < :name UNION ALL {select} > :name LIMIT :limit", name=embedder, limit=limit)
+        select = f"SELECT {self._key}, change, content FROM {self._name} WHERE {where} AND embedder"
+        sql = f"{select} < :name UNION ALL {select} > :name LIMIT :limit"
+        rows = self._rows(sql, name=embedder, limit=limit, **skipped)
         fitting = []
         for row in map(Lacking._make, rows):
             if (size := len(row.content.encode())) <= most_bytes:

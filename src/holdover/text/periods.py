@@ -5,14 +5,14 @@ from calendar import monthrange
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, timedelta
-from itertools import pairwise
+from functools import reduce
+from itertools import pairwise, product
 from typing import NamedTuple
 
-from holdover.text.dates import resolve_dates
+from holdover.text.dates import CHINESE_COUNT, COUNT, NUMERALS, WEEKDAYS, number_of, with_dates
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
-_NUMERALS = "一二三四五六七八九"
-_COUNTS = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "few": 4, "几": 4, "两": 2, "a": 1}
+_ROUGHLY = {"few": 4, "couple of": 2, "几": 4}
 _UNIT_DAYS = {"day": 1, "week": 7, "month": 30, "year": 365, "天": 1, "周": 7, "星期": 7, "月": 30, "年": 365}
 # Days of a month.
 _PARTS = dict.fromkeys(["early", "beginning", "start", "初", "上旬"], (1, 10)) | {"中下旬": (11, 31)}
@@ -25,40 +25,64 @@ _SEASONS |= {"上半年": (1, 6), "下半年": (7, 6), "年初": (1, 2), "年底
 # A date with no year may be of any of these, counted back from next year.
 _YEARS = 12
 _MOST_PHRASES = 8
+_YEARS_AHEAD = 5  # past these, 2048 is only a number
+_LONG_AGO, _A_DAY = date(1971, 1, 1), timedelta(1)
+# Other ways to say what is read below.
+_SYNONYMS = {
+    re.compile(pattern, re.I): plain
+    for pattern, plain in {
+        r"\b(yesterday|today|(?:last|this) (?:week|month|year))['’]s\b": r"\1",
+        r"\blast night\b": "yesterday",
+        r"\bthis (?:morning|afternoon|evening)\b": "today",
+        r"\blast weekend\b": "last saturday to last sunday",
+        "昨[晚夜]": "昨天",
+        "今早": "今天",
+        "上个?周末": "上周六到上周日",
+        "前两天": "前几天",
+        "(?<![以之目提当])前年": "2年前",
+        "(?<![上下])半年": "6个月",
+    }.items()
+}
 
 _MONTH = rf"(?P<month>{'|'.join(f'{name[:3]}(?:{name[3:]})?' for name in _MONTHS)}|sept)\b\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?\b"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _OF_YEAR = rf"(?:(?:,\ ?|\ of\ |\ in\ |\ ){_YEAR}\b)?"
-_LEAD = r"\b(?:in|during|on|of|since|from|last|this|between|and|to|around)\ (?:the\ )?"
+_LEAD = r"\b(?:in|during|on|of|since|before|after|from|last|this|between|and|to|around)\ (?:the\ )?"
 _PART = rf"(?P<part>{'|'.join(re.escape(part) for part in _PARTS if part.isascii())})(?:\ of)?[\ -]"
-_NUMBER = rf"\d\d?|[二三]?十[{_NUMERALS}]?|[{_NUMERALS}]"
-_COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)}|{_NUMBER})"
+_NUMBER = rf"\d\d?|[二三]?十[{NUMERALS}]?|[{NUMERALS}]"
+_COUNT = rf"(?:a\ )?(?P<count>few|couple\ of|几|{COUNT}|{CHINESE_COUNT})"
+_TO_DAY = r"(?:\ ?(?:[–-]|to|and)\ ?(?P<last_day>\d\d?)(?:st|nd|rd|th)?\b)?"
 _PATTERNS = [
     re.compile(pattern, re.I | re.X | re.A)
     for pattern in (
         rf"(?P<week>the\ week\ of\ )?(?<![\w./-]){_YEAR}[-/.](?P<month>\d\d?)(?:[-/.](?P<day>\d\d?))?(?![\w/-]|\.\d)",
         rf"(?<![\w./-])(?P<day>\d\d?)[-/.](?P<either>\d\d?)[-/.]{_YEAR}\b",
-        rf"\b{_DAY}\ (?:of\ )?{_MONTH}{_OF_YEAR}",
-        rf"\b{_MONTH}\ (?:the\ )?{_DAY}{_OF_YEAR}",
+        rf"\b{_DAY}{_TO_DAY}\ (?:of\ )?{_MONTH}{_OF_YEAR}",
+        rf"\b{_MONTH}\ (?:the\ )?{_DAY}{_TO_DAY}{_OF_YEAR}",
         rf"\b(?:{_PART})?{_MONTH}(?:,\ ?|\ of\ |\ in\ |\ ){_YEAR}\b",
         rf"(?:\b{_PART}|{_LEAD}){_MONTH}",  # alone, "may" and "march" are verbs
         rf"{_LEAD}(?P<season>spring|summer|autumn|fall|winter){_OF_YEAR}(?!\ ?(?:boot|back|\w*-))\b",
-        rf"\b(?:in|during|of|since)\ {_YEAR}\b",
-        rf"\b(?:the\ last|past)\ (?:{_COUNT}\ )?(?P<within>day|week|month|year)s?\b(?!\ of)",
-        rf"\b{_COUNT}\ (?P<ago>month|year)s?\ ago\b",
-        rf"""(?:{_YEAR}\ ?年的?\ ?)?(?<!\d)(?P<month>{_NUMBER})\ ?月份?
-            (?:\ ?(?P<day>{_NUMBER})\ ?[日号](?P<week>那周)?|(?P<part>中下旬|[上中下]旬|[初中底末]))?""",
+        rf"\b(?:in|during|of|since|before|after)\ {_YEAR}\b",
+        rf"\b(?:on|since)\ (?P<weekday>{'|'.join(WEEKDAYS)})\b",
+        rf"\b(?:the\ last|past|last(?=\ \w+\ \w+s\b))\ (?:{_COUNT}\ )?(?P<within>day|week|month|year)s?\b(?!\ of)",
+        rf"\b{_COUNT}\ (?P<ago>day|week|month|year)s?\ ago\b",
+        rf"""(?:{_YEAR}\ ?年的?\ ?)?(?<![\d统唯同每第])(?P<month>{_NUMBER})\ ?月份?
+            (?:\ ?(?P<day>{_NUMBER})\ ?[日号](?:(?P<week>那周)|[到至~-](?P<last_day>{_NUMBER})[日号])?
+              |(?P<part>中下旬|[上中下]旬|[初中底末]))?""",
         rf"(?:{_YEAR}年?的?)?(?P<season>[春夏秋冬](?=[天季])|[暑寒]假|[上下]半年|年[初底末])[天季]?",
         rf"{_YEAR}\ ?年",
         rf"(?:最近|过去|这|近|前(?=几))的?{_COUNT}个?(?P<within>天|周|星期|月|年)",
-        rf"{_COUNT}个?(?P<ago>月|年)前",
+        rf"{_COUNT}个?(?P<ago>天|月|年)前",
     )
 ]
 _HINT = re.compile(
-    rf"\d|{'|'.join(name[:3] for name in _MONTHS)}|ago|past|last|{'|'.join(_SEASONS)}|[天周期月年]", re.I
+    rf"\d|{'|'.join(name[:3] for name in _MONTHS)}|ago|past|last|day|{'|'.join(_SEASONS)}|[天周期月年]", re.I
 )
-_RANGE = re.compile(r" ?(?:to|through|until|[到至~–-]) ?", re.I)
+_UNSURE = re.compile(rf"(?!last|this)(?:{_LEAD})(?:[a-z]+\.?|\d{{4}})|\d+ (?-i:may)", re.I)
+_OPENING = re.compile(r"\b(since|before|after|last(?! week)) ", re.I)
+_CHINESE_SIDES = {"以来": "since", "以前": "before", "之前": "before", "以后": "after", "之后": "after"}
+_RANGE = re.compile(r" ?(?:to|through|until|[到至~–-]) ?(?:on )?", re.I)
 
 
 class Period(NamedTuple):
@@ -69,40 +93,84 @@ class Period(NamedTuple):
 class Dated(NamedTuple):
     periods: list[Period]  # any of which may be meant
     rest: str  # the query without the phrases
+    cautious_rest: str  # with those that may be no time at all: "in Spring", "from Jan", "a size of 2000"
+
+
+class _Phrase(NamedTuple):
+    start: int
+    end: int
+    periods: list[Period]
+    is_sure: bool
 
 
 def periods_in(query: str, today: date) -> Dated:
-    rest = text = resolve_dates(query, today)
-    if not _HINT.search(text):
-        return Dated([], query)
-    phrases: list[tuple[int, int, list[Period]]] = []
-    for pattern in _PATTERNS:
-        for found in pattern.finditer(rest):
-            if len(phrases) < _MOST_PHRASES and (periods := list(_read(found, today))):
-                phrases.append((*found.span(), periods))
-                rest = rest[: found.start()] + "\0" * len(found[0]) + rest[found.end() :]
-    phrases.sort()
-    named = [period for *_, periods in phrases for period in periods]
-    for (start, end, firsts), (following, _, lasts) in pairwise(phrases):
+    text = query
+    for pattern, plain in _SYNONYMS.items():
+        text = pattern.sub(plain, text)
+    text = with_dates(text, today)
+    if not _HINT.search(text) or not (phrases := _phrases(text, today)):
+        return Dated([], query, query)
+    named = [period for phrase in phrases for period in _as_led(text, phrase, today)]
+    for (start, end, firsts, _), (following, _, lasts, _) in pairwise(phrases):
         between = "between" in text[max(0, start - 8) : end].lower() and text[end:following].strip() in ("and", "")
         if between or _RANGE.fullmatch(text[end:following]) or text[following : following + 3] == "to ":
             named += _spanning(firsts, lasts)
-    return Dated(named, re.sub(r"(?i)(?:\b(?:on|in|during|of) )?\0+", " ", rest) if named else query)
+    return Dated(named, _without(text, phrases), _without(text, [each for each in phrases if each.is_sure]))
+
+
+def _phrases(text: str, today: date) -> list[_Phrase]:
+    phrases: list[_Phrase] = []
+    for pattern in _PATTERNS:
+        for found in pattern.finditer(text):
+            start, end = found.span()
+            is_half_a_range = found[0].lower().startswith(("to ", "and ")) and not text[:start].endswith("\0 ")
+            if len(phrases) < _MOST_PHRASES and not is_half_a_range and (periods := list(_read(found, today))):
+                phrases.append(_Phrase(start, end, periods, not _UNSURE.fullmatch(found[0])))
+                text = _blanked(text, phrases[-1])
+    return sorted(phrases)
+
+
+def _blanked(text: str, phrase: _Phrase) -> str:
+    return text[: phrase.start] + "\0" * (phrase.end - phrase.start) + text[phrase.end :]
+
+
+def _without(text: str, phrases: list[_Phrase]) -> str:
+    return re.sub(r"(?i)(?:\b(?:on|in|during|of|since) )?\0+(?:以来)?", " ", reduce(_blanked, phrases, text))
+
+
+def _as_led(text: str, phrase: _Phrase, today: date) -> list[Period]:
+    """As the word before or after it has it. "Before 3 May" is nearly always just before, so a day stays a day."""
+    lead = _OPENING.search(text, max(0, phrase.start - len("before ")), phrase.end)
+    word = lead[1].lower() if lead else _CHINESE_SIDES.get(text[phrase.end : phrase.end + 2])
+    begun = [period for period in phrase.periods if (period.last < today if word == "last" else period.first <= today)]
+    if not word or not begun:
+        return phrase.periods
+    first, last = max(begun)
+    if word == "since":
+        return [Period(first, today)]
+    if word == "last":
+        return [Period(first, last)]
+    if word == "before" and first < last:
+        return [Period(min(_LONG_AGO, first - _A_DAY), first - _A_DAY)]
+    return [Period(last + _A_DAY, today)] if first < last < today else phrase.periods
 
 
 def _read(found: re.Match[str], today: date) -> Iterator[Period]:
     part = {name: text.lower() for name, text in found.groupdict().items() if text}
     if unit := part.get("within") or part.get("ago"):
-        back = today - timedelta(min(_UNIT_DAYS[unit] * _number(part.get("count", "1")), 36_500))
-        slack = timedelta(_UNIT_DAYS[unit] // 2)
+        count = part.get("count", "1")
+        back = today - timedelta(min(_UNIT_DAYS[unit] * (_ROUGHLY.get(count) or number_of(count)), 36_500))
+        slack = timedelta(_UNIT_DAYS[unit] * _ROUGHLY.get(count, 1) // 2)
         yield Period(back, today) if "within" in part else Period(back - slack, back + slack)
-        return
-    for year in [int(part["year"])] if "year" in part else range(today.year + 1, today.year + 1 - _YEARS, -1):
+    elif "weekday" in part:
+        day = today - timedelta((today.weekday() - WEEKDAYS.index(part["weekday"])) % 7)
+        yield Period(day, day)
+    elif "month" in part or "either" in part or int(part.get("year", 0)) <= today.year + _YEARS_AHEAD:
+        readings = [part]
         if "either" in part:  # 03/04/2026 is read both ways
             readings = [{"day": part["day"], "month": part["either"]}, {"day": part["either"], "month": part["day"]}]
-        else:
-            readings = [part]
-        for reading in readings:
+        years = [int(part["year"])] if "year" in part else range(today.year + 1, today.year + 1 - _YEARS, -1)
+        for year, reading in product(years, readings):
             with suppress(ValueError):  # no such day
                 yield _in_year(year, reading)
 
@@ -112,21 +180,13 @@ def _in_year(year: int, part: dict[str, str]) -> Period:
         month, months = _SEASONS[part["season"]] if "season" in part else (1, 12)
         carry, following = divmod(month - 1 + months, 12)
         return Period(date(year, month, 1), date(year + carry, following + 1, 1) - timedelta(1))
-    month = _number(part["month"])
+    word = part["month"]
+    month = [name[:3] for name in _MONTHS].index(word[:3]) + 1 if word.isascii() and word.isalpha() else number_of(word)
     if "day" in part:
-        day = date(year, month, _number(part["day"]))
-        return Period(day, day + timedelta(6 * ("week" in part)))
+        day, last_day = (date(year, month, number_of(part.get(name, part["day"]))) for name in ("day", "last_day"))
+        return Period(day, max(last_day, day + timedelta(6 * ("week" in part))))
     first, last = _PARTS.get(part.get("part", ""), (1, 31))
     return Period(date(year, month, first), date(year, month, min(last, monthrange(year, month)[1])))
-
-
-def _number(word: str) -> int:
-    if word.isdigit():
-        return int(word)
-    if word.isascii() or word in _COUNTS:
-        return _COUNTS.get(word) or [name[:3] for name in _MONTHS].index(word[:3]) + 1
-    tens, ten, units = word.rpartition("十")
-    return (10 * (_NUMERALS.index(tens) + 1) if ten else 0) + (_NUMERALS.index(units) + 1 if units else 0)
 
 
 def _spanning(firsts: list[Period], lasts: list[Period]) -> list[Period]:

@@ -7,9 +7,9 @@ from functools import partial
 from holdover.errors import CapError, HoldoverError, LlmError
 from holdover.logs import log
 from holdover.store.jobs import Job, JobKind
-from holdover.store.searchable import Encoded
+from holdover.store.searchable import Lacking, SearchableTable
 from holdover.text.redact import redact
-from holdover.upkeep.projects import is_excluded
+from holdover.upkeep.projects import is_excluded, listing
 from holdover.upkeep.sessions import Sessions
 from holdover.workspace import Workspace
 
@@ -65,29 +65,29 @@ def warm_up(space: Workspace) -> None:
 
 
 def queue_embedding(space: Workspace) -> bool:
-    store, name = space.store, space.embedder_name()
-    if not name or not any(table.lacking_vectors(name, 1) for table in (store.memories, store.turns)):
+    if not (name := space.embedder_name()) or not _next_to_embed(space, name):
         return False
-    with store.writing(bookkeeping=True):
-        store.jobs.add("embed")
+    with space.store.writing(bookkeeping=True):
+        space.store.jobs.add("embed")
     return True
 
 
 def _embed_some(space: Workspace) -> bool:
     """Each batch is stored as it is done, so a run that is stopped loses nothing. Returns whether there was any."""
-    store, embedder = space.store, space.search_embedder()
-    for table in (store.memories, store.turns) if embedder else ():
-        assert embedder
-        if rows := table.lacking_vectors(embedder.name, _EMBEDDED_ROWS, _EMBEDDED_BYTES) or table.lacking_vectors(
-            embedder.name, 1
-        ):
-            withheld = [row for row in rows if space.settings.has_endpoint and not _may_send(space, row.project)]
-            space.fill_vectors(table, [row for row in rows if row not in withheld])
-            with store.writing(bookkeeping=True):
-                for row in withheld:
-                    table.set_vectors(row, Encoded(b"", None, embedder.name))
-            return True
-    return bool(store.turns.bring_up_to_format())
+    if (embedder := space.search_embedder()) and (batch := _next_to_embed(space, embedder.name)):
+        space.fill_vectors(*batch)
+        return True
+    return bool(space.store.turns.bring_up_to_format())
+
+
+def _next_to_embed(space: Workspace, embedder: str) -> tuple[SearchableTable, list[Lacking]] | None:
+    store, withheld = space.store, []
+    if space.settings.has_endpoint and space.settings.exclude:
+        withheld = [project.name for project in listing(store) if not _may_send(space, project.name)]
+    for table in (store.memories, store.turns):
+        if first := table.lacking_vectors(embedder, 1, skipped_projects=withheld):  # which may be too long for a batch
+            return table, table.lacking_vectors(embedder, _EMBEDDED_ROWS, _EMBEDDED_BYTES, withheld) or first
+    return None
 
 
 def _may_send(space: Workspace, project: str | None) -> bool:

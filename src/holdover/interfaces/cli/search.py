@@ -93,7 +93,7 @@ def why(
         return
     _print_reading(found, history)
     if found.stored is False:
-        say(f"\nNo memory has the id {(memory_id or '')[:40]!r}: it was never stored, or it was erased.")
+        say(f"\nNo memory has the id {(memory_id or '')[:40]!r}: it was never stored, was erased, or is cut short.")
     elif not found.fates:
         say("\nNo route finds anything.")
     for fate in found.fates:

@@ -29,7 +29,9 @@ class Host:
     def memory(self) -> Holdover:
         """As the model's tools see it."""
         self._active.set()
-        return hooks.view_for(self._open(), self._event) if self._event else self._open().in_project(self._project)
+        if event := self._event:
+            return hooks.view_for(self._open(), event).during(event.session)
+        return self._open().in_project(self._project)
 
     def writes(self) -> ModelWrites:
         memory = self.memory()
