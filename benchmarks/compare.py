@@ -15,12 +15,24 @@ import time
 from collections.abc import Iterator
 from itertools import cycle, islice
 from pathlib import Path
-from statistics import mean, median, quantiles
+from statistics import median, quantiles
 
 from chart import bar_chart
 from corpus import fill
 from peers.environments import python_of
-from sets import history_scores, load_memories, load_turns, name_of, opened, rows, sets_in
+from sets import (
+    gate_scores,
+    history_scores,
+    load_memories,
+    load_turns,
+    means,
+    name_of,
+    opened,
+    places_shown,
+    rows,
+    sets_in,
+    turns_found,
+)
 
 from holdover.weights import PRESETS
 
@@ -55,25 +67,22 @@ def score_history(path: Path, cache: Path, with_peers: bool) -> Scores:
         for ranking, title in RANKINGS.items():
             with opened(cache / "stores" / f"{name_of(path)}-{number}-0", ranking=ranking) as memory:
                 load_turns(memory, store["turns"])
-                found[title] += [
-                    [hit.turn.id for hit in memory.search_history(each["text"])] for each in store["questions"]
-                ]
+                found[title] += [turns_found(memory, each) for each in store["questions"]]
     results = list(found.items())
     jobs = [{"turns": store["turns"], "queries": [each["text"] for each in store["questions"]]} for store in stores]
     for title, lists in peer_results(jobs, cache) if with_peers else ():
         results.append((title, [[hit["id"] for hit in hits] for hits in lists]))
     scores: Scores = {}
     for title, lists in results:
-        outcomes = [history_scores(ids, wanted) for ids, wanted in zip(lists, evidence, strict=True)]
-        for metric in outcomes[0]:
-            row, column = scores.setdefault(title, {}), f"{name_of(path)} {metric}"
-            row[column] = max(row.get(column, 0), mean(each[metric] for each in outcomes))
+        row = scores.setdefault(title, {})
+        for metric, score in means(list(map(history_scores, lists, evidence, strict=True))).items():
+            row[f"{name_of(path)} {metric}"] = max(row.get(f"{name_of(path)} {metric}", 0), score)
     return scores
 
 
 def score_gate(path: Path, cache: Path, with_peers: bool) -> Scores:
     """Holdover's floor is its default. A peer gets the best threshold for this very data."""
-    stores, shown_column, silent_column = rows(path), f"{name_of(path)} shown", f"{name_of(path)} silent"
+    stores = rows(path)
     wanted = [prompt["wanted"] for store in stores for prompt in store["prompts"]]
     shown: dict[str, list[list[int]]] = {title: [] for title in RANKINGS.values()}
     for store in stores:
@@ -82,9 +91,7 @@ def score_gate(path: Path, cache: Path, with_peers: bool) -> Scores:
                 ids = load_memories(memory, store["memories"])
             for ranking, title in RANKINGS.items():
                 with opened(folder, ranking=ranking) as memory:
-                    for prompt in store["prompts"]:
-                        held = {hit.memory.id for hit in memory.context(prompt["text"]).hits}
-                        shown[title].append([place for place, each in enumerate(ids) if each in held])
+                    shown[title] += places_shown(memory, ids, store["prompts"])
     results = list(shown.items())
     jobs = [
         {"turns": _as_turns(store["memories"]), "queries": [each["text"] for each in store["prompts"]]}
@@ -98,13 +105,9 @@ def score_gate(path: Path, cache: Path, with_peers: bool) -> Scores:
         results.append((title, [[int(hit["id"]) for hit in hits if hit["score"] > bar] for hits in lists]))
     scores: Scores = {}
     for title, lists in results:
-        pairs = list(zip(wanted, lists, strict=True))
-        share = mean(one in places for one, places in pairs if one is not None)
-        if share >= scores.get(title, {}).get(shown_column, 0):
-            scores[title] = {
-                shown_column: share,
-                silent_column: mean(not places for one, places in pairs if one is None),
-            }
+        found = means(list(map(gate_scores, lists, wanted, strict=True)))
+        if found["shown"] >= scores.get(title, {}).get(f"{name_of(path)} shown", 0):
+            scores[title] = {f"{name_of(path)} {metric}": score for metric, score in found.items()}
     return scores
 
 

@@ -15,7 +15,19 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
-from sets import load_memories, load_turns, name_of, opened, rows, sets_in
+from sets import (
+    gate_scores,
+    history_scores,
+    load_memories,
+    load_turns,
+    means,
+    name_of,
+    opened,
+    places_shown,
+    rows,
+    sets_in,
+    turns_found,
+)
 
 from holdover.memory import RELEVANCE
 from holdover.recall.filters import memory_filter, turn_filter
@@ -135,11 +147,7 @@ def fitted(sets: list[Set], held: dict[str, float]) -> Fit:
 def first_quiet(fits: Iterable[Fit], sets: list[Set], silence: float) -> Fit:
     gates = [each for each in sets if each.is_gate]
     worths = [each.worth for each in gates]
-    return next(
-        fit
-        for fit in fits
-        if np.average([outcomes(each, fit)["silent"].mean() for each in gates], None, worths) >= silence
-    )
+    return next(fit for fit in fits if np.average([silence_of(each, fit) for each in gates], None, worths) >= silence)
 
 
 def calibrated(fit: Fit, sets: list[Set]) -> Fit:
@@ -155,30 +163,36 @@ def with_words_alone(fit: Fit, by_words: list[Set]) -> Fit:
     return first_quiet(fits, by_words, _SILENCE_BY_WORDS)
 
 
-def outcomes(each: Set, fit: Fit) -> dict[str, np.ndarray]:
-    scores = np.where(each.are_there, each.levels @ fit.weights.astype(np.float32), _ABSENT)
-    top = np.argsort(-scores, axis=1)[:, :5]
-    are_wanted = np.take_along_axis(each.are_wanted, top, axis=1)
-    if not each.is_gate:
-        return {"R@5": are_wanted.sum(axis=1) / each.evidence, "hit@5": are_wanted.any(axis=1)}
-    are_shown = np.take_along_axis(scores, top, axis=1) > (each.floors @ fit.floor)[:, None]
-    has_one = each.evidence > 0
-    return {"shown": (are_wanted & are_shown).any(axis=1)[has_one], "silent": ~are_shown.any(axis=1)[~has_one]}
+def silence_of(gate: Set, fit: Fit) -> float:
+    best = np.where(gate.are_there, gate.levels @ fit.weights.astype(np.float32), _ABSENT).max(axis=1)
+    return float((best <= gate.floors @ fit.floor)[gate.evidence == 0].mean())
 
 
 def fit_with_model(sets: list[Set]) -> Fit:
     return calibrated(fitted(sets, {"meaning": 1, "words_alone": 0}), sets)
 
 
-def cross_validate(sets: list[Set]) -> None:
-    results: dict[str, list[dict[str, np.ndarray]]] = {each.name: [] for each in sets}
-    for fold in range(FOLDS):
-        fit = fit_with_model([each.only(each.stores % FOLDS != fold) for each in sets])
-        for each in sets:
-            results[each.name].append(outcomes(each.only(each.stores % FOLDS == fold), fit))
-    for name, folds in results.items():
-        means = (f"{label} {np.concatenate([fold[label] for fold in folds]).mean():.3f}" for label in folds[0])
-        print(f"{name:<14}", *means, flush=True)
+def named(fit: Fit) -> dict[str, float]:
+    scale = Settings().relevance_floor / fit.floor[0]  # so that the setting keeps its default, and its meaning
+    found = zip([*NAMES, *FLOOR_WEIGHTS], [*scale * fit.weights, *fit.floor[1:] / fit.floor[0]], strict=True)
+    return {name: round(float(weight), 4) for name, weight in found}
+
+
+def cross_validate(paths: Iterable[Path], sets: list[Set], stores: Path) -> None:
+    """Through the public API, so that whatever is not fitted counts too."""
+    folds = [named(fit_with_model([each.only(each.stores % FOLDS != n) for each in sets])) for n in range(FOLDS)]
+    for path in paths:
+        outcomes = []
+        for number, store in enumerate(rows(path)):
+            with opened(stores / f"{name_of(path)}-{number}-0", weights=folds[number % FOLDS]) as memory:
+                if "prompts" in store:
+                    shown = places_shown(memory, load_memories(memory, store["memories"]), store["prompts"])
+                    outcomes += map(gate_scores, shown, [each["wanted"] for each in store["prompts"]], strict=True)
+                else:
+                    outcomes += [
+                        history_scores(turns_found(memory, each), each["evidence"]) for each in store["questions"]
+                    ]
+        print(f"{name_of(path):<14}", *(f"{name} {score:.3f}" for name, score in means(outcomes).items()), flush=True)
 
 
 def main() -> None:
@@ -200,11 +214,8 @@ def main() -> None:
         by_words = [
             gather(path, worth, stores, embedding=False) for path, worth in paths.items() if path.parent.name == "gate"
         ]
-    cross_validate(sets)
-    fit = with_words_alone(fit_with_model(sets), by_words)
-    scale = Settings().relevance_floor / fit.floor[0]  # so that the setting keeps its default, and its meaning
-    found = zip([*NAMES, *FLOOR_WEIGHTS], [*scale * fit.weights, *fit.floor[1:] / fit.floor[0]], strict=True)
-    weights = {name: round(float(weight), 4) for name, weight in found}
+        cross_validate(paths, sets, stores)
+    weights = named(with_words_alone(fit_with_model(sets), by_words))
     print(weights)
     if not options.dry_run:
         WEIGHTS_FILE.write_text(json.dumps(weights, indent=2) + "\n", encoding="utf-8")

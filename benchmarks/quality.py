@@ -12,7 +12,7 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import mean
 
-from sets import load_memories, opened, rows, sets_in
+from sets import gate_scores, load_memories, opened, places_shown, rows, sets_in
 
 from holdover import Holdover
 
@@ -68,13 +68,10 @@ def score_context(root: str, path: Path) -> dict[str, tuple[float, int]]:
     outcomes = defaultdict(list)
     for store in rows(path):
         with fresh(root) as memory:
-            ids = load_memories(memory, store["memories"])
-            for prompt in store["prompts"]:
-                shown = [hit.memory.id for hit in memory.context(prompt["text"]).hits]
-                if prompt["wanted"] is None:
-                    outcomes["silent on unrelated prompts"].append(not shown)
-                else:
-                    outcomes["wanted memory shown"].append(ids[prompt["wanted"]] in shown)
+            shown = places_shown(memory, load_memories(memory, store["memories"]), store["prompts"])
+        for places, prompt in zip(shown, store["prompts"], strict=True):
+            for label, score in gate_scores(places, prompt["wanted"]).items():
+                outcomes[label].append(score)
     return averaged(outcomes)
 
 

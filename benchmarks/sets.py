@@ -5,6 +5,7 @@ import json
 import os
 from collections import defaultdict
 from pathlib import Path
+from statistics import mean
 
 from holdover import Holdover
 from holdover.settings import Settings
@@ -40,6 +41,25 @@ def load_turns(memory: Holdover, turns: list[dict]) -> None:
 
 def load_memories(memory: Holdover, contents: list[str]) -> list[str]:
     return [memory.remember(content).id for content in contents]
+
+
+def turns_found(memory: Holdover, question: dict) -> list[str]:
+    return [hit.turn.id for hit in memory.search_history(question["text"])]
+
+
+def places_shown(memory: Holdover, ids: list[str], prompts: list[dict]) -> list[list[int]]:
+    """For each prompt, where its memories stand among `ids`."""
+    given = ({hit.memory.id for hit in memory.context(prompt["text"]).hits} for prompt in prompts)
+    return [[place for place, each in enumerate(ids) if each in held] for held in given]
+
+
+def gate_scores(shown: list[int], wanted: int | None) -> dict[str, float]:
+    return {"silent": not shown} if wanted is None else {"shown": wanted in shown}
+
+
+def means(outcomes: list[dict[str, float]]) -> dict[str, float]:
+    names = sorted({name for each in outcomes for name in each})
+    return {name: mean(each[name] for each in outcomes if name in each) for name in names}
 
 
 def history_scores(found: list[str], evidence: list[str]) -> dict[str, float]:

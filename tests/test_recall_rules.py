@@ -380,3 +380,14 @@ def test_a_session_is_the_same_one_to_context_and_to_observe(mem, session):
     assert mem.context("add lodash", session)
     mem.observe([*said("add lodash"), *reply("Added with pnpm.")], session)
     assert mem.get(saved.id).used_count == 1
+
+
+def test_turns_like_a_better_one_give_way_to_one_that_says_something_else(mem):
+    for number in range(6):
+        mem.observe(said(f"The garden tomatoes needed watering again, can {number}."), f"s{number}", capture=False)
+    mem.observe(said("A fox dug under the garden fence."), "other", capture=False)
+    hits = mem.search_history("garden", 7)
+    assert "like_a_better" not in hits[0].signals
+    assert hits[-1].signals["like_a_better"] < -0.1
+    assert any("fox" in hit.content for hit in hits[:3])
+    assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)

@@ -11,8 +11,9 @@ from holdover.models.network import directions
 from holdover.models.situations import Situation, situation_of
 from holdover.recall.query import Query, among_speakers
 from holdover.recall.routes import Search
-from holdover.recall.signals import memory_levels
+from holdover.recall.signals import Levels, memory_levels
 from holdover.recall.surroundings import neighbours, turn_levels
+from holdover.recall.variety import variety_levels
 from holdover.store.index.arrays import Mask, Scores
 from holdover.store.searchable import Encoded, Filter, SearchableTable
 from holdover.text.terms import terms
@@ -107,8 +108,11 @@ def _ranked(search: Search, count: int, weights: Mapping[str, float], also: str)
     if not len(slots):
         return ranking
     named = (turn_levels if search.of_turns else memory_levels)(search, slots)
-    levels = np.array(list(named.values()), np.float32).T
-    parts = levels * np.array([weights[name] for name in named], np.float32)
+    levels, parts = _weighed(named, weights)
+    if search.of_turns:
+        variety = variety_levels(search, slots, parts.sum(axis=1), weights)
+        levels, parts = map(np.hstack, zip((levels, parts), _weighed(variety, weights), strict=True))
+        named |= variety
     order = np.lexsort((-slots, -index.times[slots], -parts.sum(axis=1)))
     found = {name: np.zeros(len(slots), np.bool_) for name in routes}
     for name, nominated in routes.items():
@@ -120,6 +124,12 @@ def _ranked(search: Search, count: int, weights: Mapping[str, float], also: str)
         relevances=parts[:, [name in RELEVANCE for name in named]].sum(axis=1)[order].tolist(),
         routes={name: are_found[order] for name, are_found in found.items()},
     )
+
+
+def _weighed(named: Levels, weights: Mapping[str, float]) -> tuple[Scores, Scores]:
+    """A line for each row and a column for each name: the levels, and what they add to the score."""
+    levels = np.array(list(named.values()), np.float32).T
+    return levels, levels * np.array([weights[name] for name in named], np.float32)
 
 
 def _situation(query: Query, encoded: Encoded) -> Situation | None:

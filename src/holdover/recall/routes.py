@@ -42,7 +42,7 @@ class Search:
         self.keywords = index.keywords(words + ([] if of_turns else _topic_terms(query.topics)), self.view)
         self.probe = index.probe(encoded)
         if self.probe and of_turns:
-            self.probe = index.probe(encoded, self.probe.direction - self._centre(self.probe))
+            self.probe = index.probe(encoded, self.probe.direction - self.centre(self.probe))
 
     def routes(self, count: int) -> dict[str, Slots]:
         """Each route's rows, best first."""
@@ -90,6 +90,16 @@ class Search:
         is_still_to_do = self.query.cues & {"todo", "looks back"} == {"todo"}  # whenever it was noted
         return mask & self._around_periods(0, 0) if self.query.periods and not is_still_to_do else mask
 
+    def centre(self, probe: Probe) -> Scores:
+        """What all these turns are about, such as the project, tells none of them from another."""
+
+        def mean() -> Any:
+            sample = self.view.sample
+            return probe.vectors.directions(sample).sum(axis=0) / np.float32(len(sample) + _LEAST_FOR_A_CENTRE)
+
+        centre: Scores = self.index.derived(("centre", self.wanted, self._encoded.embedder), mean)
+        return centre
+
     def _leading(self, among: Mask, count: int) -> Slots:
         by_words = self.keywords.leading(among, count)
         if self.probe:
@@ -112,16 +122,6 @@ class Search:
             return self.wanted._replace(kinds=self.query.speakers)
         role = "assistant" if "your words" in self.query.cues else "user"
         return self.wanted._replace(states=(role,)) if role in self.wanted.states else None
-
-    def _centre(self, probe: Probe) -> Scores:
-        """What all these turns are about, such as the project, tells none of them from another."""
-
-        def mean() -> Any:
-            sample = self.view.sample
-            return probe.vectors.directions(sample).sum(axis=0) / np.float32(len(sample) + _LEAST_FOR_A_CENTRE)
-
-        centre: Scores = self.index.derived(("centre", self.wanted, self._encoded.embedder), mean)
-        return centre
 
 
 def _topic_terms(topics: frozenset[str]) -> list[bytes]:
