@@ -29,7 +29,7 @@ _QUESTIONS = [
     "Fix the {topic} bug in {part}",
     "{part_zh}的{topic_zh}是怎么定的？",
 ]
-_MOST_EMBEDDED = 10_000
+_MOST_EMBEDDED = 2_000
 _SESSION_TURNS = 40
 
 
@@ -51,7 +51,7 @@ def prompts(count: int, seed: int = 2) -> list[str]:
 
 
 def fill(memory: Holdover, count: int) -> None:
-    """Skips reconciling, and past 10,000 rows blends vectors in place of embedding. Neither changes a read's cost."""
+    """Skips reconciling, and past 2,000 rows blends vectors in place of embedding. Neither changes a read's cost."""
     space, described = memory._space, {}
     with space.store.writing():
         for type, text, at, encoded in _made_up(memory, count):
