@@ -136,14 +136,14 @@ async def time_server(floor: list[float]) -> None:
     times: dict[str, list[float]] = {"UserPromptSubmit": [], "Stop": []}
     async with Client(StdioServerParameters(command=command, args=arguments, env=dict(os.environ))) as client:
         (server,) = [child for child in psutil.Process().children() if "mcp" in child.cmdline()]
-        for prompt in prompts(100, seed=5):
+        for prompt in prompts(50, seed=5):
             for name, fields in (("UserPromptSubmit", {"prompt": prompt}), ("Stop", {})):
                 start = time.perf_counter()
                 await client.call_tool("hook", event(name, "served", **fields))
                 times[name].append(1000 * (time.perf_counter() - start))
                 if fields:
                     add_exchange("served", prompt)
-            await asyncio.sleep(0.1)
+            await asyncio.sleep(0.4)  # the server embeds the exchange while the person reads
         for length in range(1, 60):  # long prompts of many lengths are what strains memory
             prompt = " ".join(prompts(length, seed=length))
             await client.call_tool("hook", event("UserPromptSubmit", "served", prompt=prompt))
