@@ -45,6 +45,8 @@ _OWN_SETS_COUNT = 0.5  # for less than the public ones, as a model wrote them
 _SILENCE, _SILENCE_BY_WORDS = 0.92, 0.98
 # Left free, the floor outside software falls to nothing, as the sets' everyday requests nearly all want a memory.
 _MOST_EVERYDAY = 0.2
+# A settled choice must clear the floor even where the model misreads it, as it does "we use yarn".
+_HELD = {"meaning": 1, "words_alone": 0, "topic": 0.33}
 _ABSENT = -1e3
 _FLOOR = -3 - len(FLOOR_WEIGHTS)  # what is fitted: the weights, the floor's parts, and two sharpnesses
 
@@ -169,7 +171,7 @@ def silence_of(gate: Set, fit: Fit) -> float:
 
 
 def fit_with_model(sets: list[Set]) -> Fit:
-    return calibrated(fitted(sets, {"meaning": 1, "words_alone": 0}), sets)
+    return calibrated(fitted(sets, _HELD), sets)
 
 
 def named(fit: Fit) -> dict[str, float]:

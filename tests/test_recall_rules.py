@@ -391,3 +391,11 @@ def test_turns_like_a_better_one_give_way_to_one_that_says_something_else(mem):
     assert hits[-1].signals["like_a_better"] < -0.1
     assert any("fox" in hit.content for hit in hits[:3])
     assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
+
+
+@pytest.mark.parametrize("choice", ["We use yarn here.", "We've switched to yarn.", "We use bun."])
+def test_a_tool_with_an_everyday_name_still_answers_the_call_for_it(mem, choice):
+    mem.remember(choice)
+    for prompt in ("add lodash", "Install the zod package"):
+        assert contents(mem.context(prompt).hits) == [choice], prompt
+    assert not mem.context("add a login button")

@@ -64,12 +64,13 @@ def memory_levels(search: Search, slots: Slots) -> Levels:
     if search.situation and search.probe:
         chances = search.situation.of_memories(search.probe.vectors.directions(slots))
         everyday, in_code, apart = (chance * found.has_vector for chance in chances)
+    settles = search.choices.repeats(slots).any(axis=0)
     return shared_levels(search, slots, found) | {
         "words_alone": found.keywords * ~found.has_vector,
-        "topic": search.choices.repeats(slots).any(axis=0),
+        "topic": settles,
         "situation": np.sqrt(everyday),
         "practice": np.sqrt(in_code),
         "caution": everyday * (search.index.traits[slots] == VITAL),
-        "other_world": -apart,
+        "other_world": -apart * ~settles,
         "requested": search.requested[slots] if "vague" in search.query.cues else np.zeros(len(slots), np.bool_),
     }
