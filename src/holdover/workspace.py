@@ -29,8 +29,8 @@ class Workspace(NamedTuple):
 
     def during(self, session: str | None) -> Workspace:
         """What is said in a paused session is sent nowhere."""
-        record = self.store.sessions.get(session) if session and self.settings.has_endpoint else None
-        return self._replace(model="none") if record and record.paused else self
+        is_withheld = self.settings.has_endpoint and self.store.sessions.is_paused(session)
+        return self._replace(model="none") if is_withheld else self
 
     def embedder(self) -> Embedder | None:
         """The built-in model. Capture reads with it whichever embedder makes the stored vectors."""

@@ -4,6 +4,7 @@ import re
 from enum import Enum
 
 from holdover.capture.claims import Claim, Reading, Words, read
+from holdover.text.dates import WEEKDAYS
 from holdover.text.terms import normalise, terms
 from holdover.text.vocabulary import CHOICE_OF
 
@@ -16,7 +17,6 @@ class Verdict(Enum):
     DIFFERENT = "different"
 
 
-_WEEKDAYS = {f"{day}day" for day in ("mon", "tues", "wednes", "thurs", "fri", "satur", "sun")}
 # Parts of a system, each of which can make its own choice.
 _PARTS = set(
     terms(
@@ -116,7 +116,7 @@ def _only_a_setting_differs(was: Claim, now: Claim, old: Reading, new: Reading) 
     if place < min(len(was.subject), len(now.subject)):
         return False  # "port 80 is open" and "port 443 is open"
     is_chinese_weekday = place > 1 and was.words[place - 1] in ("周", "期") and {before, after} <= set("一二三四五六日")
-    if {before, after} <= _WEEKDAYS or is_chinese_weekday:  # a person may well do one thing on two days
+    if {before, after} <= set(WEEKDAYS) or is_chinese_weekday:  # a person may well do one thing on two days
         return new.announces_change or not new.is_of_oneself
     return before in old.settings and after in new.settings
 

@@ -27,7 +27,7 @@ class ModelWrites:
 
     def __init__(self, space: Workspace, session: str | None, prompt: str) -> None:
         self._space, store = space, space.store
-        if session and (record := store.sessions.get(session)) and record.paused:
+        if store.sessions.is_paused(session):
             raise ExcludedError("The user has paused memory for this session.")
         prompts = store.turns.latest(space.project, session, RECENT_PROMPTS, role="user") if session else []
         if (text := intake.turn_text(prompt, space.settings)) and text not in (turn.content for turn in prompts[-1:]):

@@ -85,7 +85,7 @@ def _fetch(model: str, name: str) -> Path:
     """The model is public, so the person's own token is not sent."""
     if isinstance(cached := try_to_load_from_cache(model, name), str):
         return Path(cached)
-    # People set this to years to mean "wait", and the HTTP client overflows past 24 days.
+    # The environment can set any timeout, and the HTTP client overflows past 24 days.
     constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 86_400)
     # One plain request first, because with no network the download itself retries for half a minute.
     get_hf_file_metadata(hf_hub_url(model, name), token=False, timeout=constants.HF_HUB_ETAG_TIMEOUT)

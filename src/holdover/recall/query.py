@@ -8,7 +8,7 @@ from typing import NamedTuple
 from holdover.errors import InputError
 from holdover.recall.cues import Cue, cues_in, is_vague, subject_of, without_order
 from holdover.text.dates import local_date, with_dates
-from holdover.text.periods import Period, periods_in
+from holdover.text.periods import LONG_AGO, Period, periods_in
 from holdover.text.redact import redact
 from holdover.text.terms import STOP_WORDS, terms, word_count
 from holdover.text.vocabulary import named_in, topics_in
@@ -83,7 +83,7 @@ def seconds_of(period: Period) -> tuple[float, float]:
     """From the start of its first day to the end of its last, in local time."""
 
     def start_of(day: date) -> float:
-        return datetime.combine(max(day, date(1971, 1, 1)), time()).timestamp()  # Windows refuses earlier ones
+        return datetime.combine(max(day, LONG_AGO), time()).timestamp()
 
     return start_of(period.first), start_of(period.last + timedelta(1))
 

@@ -24,6 +24,9 @@ class Sessions(Table):
     def get(self, session: str) -> Session | None:
         return next(iter(self._select("AND id = :id", id=session)), None)
 
+    def is_paused(self, session: str | None) -> bool:
+        return bool(session and (record := self.get(session)) and record.paused)
+
     def blank(self, session: str, project: str | None) -> Session:
         return Session(session, project or "", None, 0, None, False, False, [], {}, self._now())
 

@@ -26,7 +26,8 @@ _SEASONS |= {"上半年": (1, 6), "下半年": (7, 6), "年初": (1, 2), "年底
 _YEARS = 12
 _MOST_PHRASES = 8
 _YEARS_AHEAD = 5  # past these, 2048 is only a number
-_LONG_AGO, _A_DAY = date(1971, 1, 1), timedelta(1)
+LONG_AGO = date(1971, 1, 1)  # Windows has no timestamps for much earlier days
+_A_DAY = timedelta(1)
 # Other ways to say what is read below.
 _SYNONYMS = {
     re.compile(pattern, re.I): plain
@@ -151,7 +152,7 @@ def _as_led(text: str, phrase: _Phrase, today: date) -> list[Period]:
     if word == "last":
         return [Period(first, last)]
     if word == "before" and first < last:
-        return [Period(min(_LONG_AGO, first - _A_DAY), first - _A_DAY)]
+        return [Period(min(LONG_AGO, first - _A_DAY), first - _A_DAY)]
     return [Period(last + _A_DAY, today)] if first < last < today else phrase.periods
 
 

@@ -129,7 +129,7 @@ class Sessions:
         return session
 
     def is_paused(self, session: str) -> bool:
-        return bool((record := self._store.sessions.get(session)) and record.paused)
+        return self._store.sessions.is_paused(session)
 
     def inherit_pause(self, session: str) -> None:
         """A cleared or forked conversation has a new id, but to the person it is the one that they paused."""
