@@ -17,7 +17,7 @@ from holdover.memory import Context, Hit, Memory, Observed, Review, Tag, Turn
 if TYPE_CHECKING:
     from holdover.facade import Holdover
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 __all__ = [
     "Context",

@@ -12,7 +12,7 @@ from holdover.errors import InputError
 MemoryType = Literal["decision", "preference", "fact", "todo"]
 Status = Literal["active", "pending", "superseded", "archived"]
 Scope = Literal["project", "global"]
-Origin = Literal["person", "capture", "model"]
+Origin = Literal["person", "capture", "model", "import", "summary"]
 Reason = Literal["replaced", "reworded", "forgotten", "done", "aged", "capacity"]
 PairKind = Literal["conflict", "duplicate"]
 ModelWrite = Literal["model_remember", "model_revise", "model_forget", "model_done"]

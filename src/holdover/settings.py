@@ -63,6 +63,13 @@ class Settings(NamedTuple):
     hot_uses: int = 2
     top_up_prompts: int = 20
 
+    upkeep: bool = True
+    unused_days: int = 90
+    capacity: int = 5_000
+    history_days: int = 0
+    summaries: bool = True
+    backup_days: int = 30
+
     @property
     def has_llm(self) -> bool:
         return self.llm != "off"
@@ -96,6 +103,10 @@ _RANGES: dict[str, tuple[float, float]] = {
     "top_up_prompts": (0, 10_000),
     "rerank_items": (2, 200),
     "cached_queries": (0, 10_000),
+    "unused_days": (1, 36_500),
+    "capacity": (0, 100_000_000),
+    "history_days": (0, 36_500),
+    "backup_days": (0, 3_650),
 }
 _CHOICES = {
     "log_level": ("debug", "info", "warning", "error"),

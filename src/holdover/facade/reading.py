@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Literal
 from holdover.errors import InputError
 from holdover.facade.opened import Opened
 from holdover.memory import (
-    AuditEntry,
     Context,
     Hit,
     Memory,
@@ -119,10 +118,6 @@ class Reading(Opened):
         from holdover.capture import questions
 
         return questions.open_questions(self._space) + (questions.spot_checks(self._space) if spot_checks else [])
-
-    def audit(self, memory_id: str | None = None, limit: int = 100) -> list[AuditEntry]:
-        """Who read or changed what, newest first."""
-        return self._store.audit.entries(memory_id, limit)
 
     def is_empty(self) -> bool:
         return self._store.memories.is_empty() and self._store.turns.is_empty()

@@ -14,11 +14,8 @@ from holdover.upkeep import projects
 from holdover.upkeep.sessions import Sessions
 
 if TYPE_CHECKING:
-    from holdover.upkeep.doctor import Finding
     from holdover.upkeep.evaluation import CaptureReport
-    from holdover.upkeep.importing import ImportReport
     from holdover.upkeep.recall_evaluation import RecallReport
-    from holdover.upkeep.status import StoreStatus
 
 
 class Upkeep(Opened):
@@ -36,16 +33,6 @@ class Upkeep(Opened):
     def is_excluded(self, project: str) -> bool:
         return projects.is_excluded(self._store, self.settings, project)
 
-    def status(self) -> StoreStatus:
-        from holdover.upkeep.status import status
-
-        return status(self._space)
-
-    def doctor(self) -> list[Finding]:
-        from holdover.upkeep.doctor import findings
-
-        return findings(self._space)
-
     def evaluate_capture(
         self, path: str | os.PathLike[str], limit: int | None = None, progress: Callable[[int, int], None] | None = None
     ) -> CaptureReport:
@@ -61,14 +48,6 @@ class Upkeep(Opened):
         from holdover.upkeep.recall_evaluation import evaluate_recall
 
         return evaluate_recall(self._space, Path(path).expanduser(), tune, progress)
-
-    def import_transcripts(
-        self, path: str | os.PathLike[str], progress: Callable[[int, int], None] | None = None
-    ) -> ImportReport:
-        """Claude Code sessions, from a file or a folder. They are searchable by keyword at once; `work` embeds them."""
-        from holdover.upkeep.importing import import_transcripts
-
-        return import_transcripts(self._space, Path(path).expanduser(), progress)
 
     def work(self, seconds: float = float("inf"), *, flush: bool = True, llm: bool = True) -> bool:
         """Run queued jobs for about that long. Returns whether any is left.

@@ -15,7 +15,6 @@ from holdover.memory import (
     Tag,
     one_of,
 )
-from holdover.upkeep.sessions import Sessions
 
 if TYPE_CHECKING:
     from holdover.capture.trust import ModelWrites
@@ -80,13 +79,6 @@ class Writing(Opened):
         from holdover.capture import edit
 
         return edit.restore(self._space, memory_id)
-
-    def erase(self, memory_id: str) -> None:
-        """Destroy it, with its earlier wordings and the turns that said it."""
-        from holdover.capture.erase import erase
-
-        Sessions(self._space).catch_up_fully()
-        erase(self._space, memory_id)
 
     def resolve(self, review_id: str, *, accept: bool, relation: PairKind | None = None) -> None:
         """Answer one of `reviews()`. `relation` answers a suspected duplicate as a conflict, or the reverse."""

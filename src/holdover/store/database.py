@@ -44,6 +44,14 @@ class Table:
         upsert = "ON CONFLICT (user_id, name) DO UPDATE SET value = counters.value + 1 RETURNING value"
         return int(self._insert("counters", {"name": counter, "value": 1}, upsert)[0][0])
 
+    def _counter(self, name: str) -> int:
+        return int(self._value("SELECT value FROM counters WHERE user_id = :user AND name = :name", name=name) or 0)
+
+    def _set_counter(self, name: str, value: int) -> None:
+        self._insert(
+            "counters", {"name": name, "value": value}, "ON CONFLICT (user_id, name) DO UPDATE SET value = :value"
+        )
+
     def _now(self) -> float:
         return self._clock().timestamp()
 

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple, get_args
 from holdover.store.database import Table, listed
 
 # In the order that they run. Reading goes first: a turn is searchable by keyword before it has a vector.
-JobKind = Literal["read", "embed", "batch", "extract", "judge"]
-LOCAL_KINDS: tuple[JobKind, ...] = ("read", "embed")
-LLM_KINDS: tuple[JobKind, ...] = ("batch", "extract", "judge")
+JobKind = Literal["read", "embed", "backup", "tidy", "batch", "extract", "judge", "distil"]
+LOCAL_KINDS: tuple[JobKind, ...] = ("read", "embed", "backup", "tidy")
+LLM_KINDS: tuple[JobKind, ...] = ("batch", "extract", "judge", "distil")
 
 _LEASE_SECONDS = 60
 _HOUR, _DAY = 3_600, 86_400
@@ -70,6 +70,11 @@ class Jobs(Table):
             )
         return Job._make(rows[0]) if rows else None
 
+    def renew(self, job: Job, seconds: float = _LEASE_SECONDS) -> None:
+        """For a job that may run for longer than its lease."""
+        with self._database.transaction(bookkeeping=True):
+            self._rows(f"UPDATE jobs SET due_at = :due WHERE {_HELD}", due=self._now() + seconds, **job._asdict())
+
     def finish(self, job: Job, *, more: bool = False) -> None:
         with self._database.transaction():
             if not more:
@@ -87,7 +92,7 @@ class Jobs(Table):
         with self._database.transaction():
             self._rows(
                 f"UPDATE jobs SET due_at = :now + {seconds}, error = :why WHERE {_DUE} AND kind IN "
-                "('extract', 'judge')",
+                "('extract', 'judge', 'distil')",
                 now=self._now(),
                 why=why,
             )

@@ -13,6 +13,7 @@ from holdover.store.searchable import Encoded, SearchableTable, joined
 VITAL = 1  # the one trait that a memory can have
 _LEAST_ID_PREFIX = 4
 _NO_LIMIT = 2**62
+_SUMMARISED = ("status", "content", "project", "type", "sensitive")
 _COLUMNS = [name for name in Memory._fields if name not in ("replaces", "summarises")]
 _TIMES = [name for name in _COLUMNS if name.endswith("_at")]
 _LINKED = (
@@ -27,7 +28,9 @@ _SELECT = (
 class Memories(SearchableTable):
     _name, _key = "memories", "id"
     _index_columns = (
-        joined("status", "coalesce(reason, '')", "type", "tags", "project")
+        joined(
+            "CASE origin WHEN 'summary' THEN origin ELSE status END", "coalesce(reason, '')", "type", "tags", "project"
+        )
         + f", '', 0, said_at, CASE WHEN sensitive = 1 OR importance = {PINNED} THEN {VITAL} ELSE 0 END"
     )
 
@@ -36,6 +39,8 @@ class Memories(SearchableTable):
         self._insert("memories", self._changed(values | encoded._asdict()))
 
     def update(self, memory_id: str, encoded: Encoded | None = None, **changes: Any) -> Memory:
+        if any(name in changes for name in _SUMMARISED):
+            self._drop_summary_of(memory_id, changes)
         values = {"updated_at": self._clock()} | changes | (encoded._asdict() if encoded else {})
         self._update("memories", "id", memory_id, self._changed(values))
         return self.get(memory_id)
@@ -95,7 +100,8 @@ class Memories(SearchableTable):
         """The ids of the most important and of the newest active memories of one project and type."""
         select = (
             "SELECT id FROM memories "
-            "WHERE user_id = :user AND status = 'active' AND project = :project AND type = :type"
+            "WHERE user_id = :user AND status = 'active' AND project = :project AND type = :type "
+            "AND origin <> 'summary'"
         )
         return [
             memory_id
@@ -151,10 +157,26 @@ class Memories(SearchableTable):
         return self._select(f"AND id IN ({said})", key=turn_key)
 
     def delete(self, memory_id: str) -> None:
+        self._drop_summary_of(memory_id)
         self._rows("DELETE FROM memories WHERE user_id = :user AND id = :id", id=memory_id)
-        for table in ("sources", "unjudged", "waiting_tags", "checked"):
+        for table in ("sources", "unjudged", "waiting_tags", "checked", "tidied"):
             self._rows(f"DELETE FROM {table} WHERE user_id = :user AND memory_id = :id", id=memory_id)
         self._advance("removals")
+
+    def drop_summary(self, summary_id: str) -> None:
+        """It can be made again, so nothing of it is kept. No index has read it as a memory."""
+        self._update("memories", "summarised_by", summary_id, {"summarised_by": None})
+        self._rows("DELETE FROM memories WHERE user_id = :user AND id = :id", id=summary_id)
+        for table in ("shown", "checked", "tidied"):
+            self._rows(f"DELETE FROM {table} WHERE user_id = :user AND memory_id = :id", id=summary_id)
+
+    def _drop_summary_of(self, memory_id: str, changes: dict[str, Any] | None = None) -> None:
+        """Every write comes through here, so no summary outlives a change to what it says."""
+        sql = "SELECT summarised_by FROM memories WHERE user_id = :user AND id = :id"
+        if summary_id := self._value(sql, id=memory_id):
+            source = self.get(memory_id)
+            if changes is None or any(changes.get(name, was := getattr(source, name)) != was for name in _SUMMARISED):
+                self.drop_summary(summary_id)
 
     def _select(self, tail: str, **values: Any) -> list[Memory]:
         return [_to_memory(row) for row in self._rows(f"{_SELECT} {tail}", **values)]

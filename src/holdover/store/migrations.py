@@ -126,6 +126,19 @@ MIGRATIONS = [
     INSERT INTO jobs (user_id, kind, subject, asked, attempts, due_at)
         SELECT DISTINCT user_id, 'embed', '', 1, 0, 0 FROM turns WHERE traits IS NULL ON CONFLICT DO NOTHING
     """,
+    """
+    CREATE TABLE tidyings (
+        user_id TEXT NOT NULL, id TEXT NOT NULL, at DOUBLE PRECISION NOT NULL, report TEXT NOT NULL,
+        PRIMARY KEY (user_id, id));
+
+    CREATE TABLE tidied (
+        user_id TEXT NOT NULL, run TEXT NOT NULL, number BIGINT NOT NULL, action TEXT NOT NULL,
+        memory_id TEXT NOT NULL, other_id TEXT NOT NULL, undo TEXT NOT NULL,
+        PRIMARY KEY (user_id, run, number));
+    CREATE INDEX tidied_by_memory ON tidied (user_id, memory_id);
+
+    CREATE INDEX shown_by_memory ON shown (user_id, memory_id)
+    """,
 ]
 
 

@@ -97,7 +97,7 @@ class SearchableTable(Table):
 
     def removals(self) -> int:
         """Rises when rows vanish or move in bulk, which the change counter cannot show."""
-        return int(self._value("SELECT value FROM counters WHERE user_id = :user AND name = 'removals'") or 0)
+        return self._counter("removals")
 
     def lacking_vectors(
         self, embedder: str, limit: int, most_bytes: int = 2**62, skipped_projects: Sequence[str] = ()

@@ -9,7 +9,7 @@ from holdover.errors import StoreError
 from holdover.store.audit import Audit
 from holdover.store.backlog import Unjudged, Unread
 from holdover.store.checkouts import Checkouts
-from holdover.store.database import Clock
+from holdover.store.database import Clock, Table
 from holdover.store.jobs import Jobs
 from holdover.store.memories import Memories
 from holdover.store.reviews import Reviews
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 class Store:
     def __init__(self, database: Sqlite, user: str, clock: Clock, interface: str) -> None:
         self.database = database
-        self.now = clock
+        self.user, self.now, self.interface = user, clock, interface
         self.memories = Memories(database, user, clock)
         self.turns = Turns(database, user, clock)
         self.sessions = Sessions(database, user, clock)
@@ -38,6 +38,10 @@ class Store:
         self.spend = Spend(database, user, clock)
         self.tags = Tags(database, user, clock)
         self.audit = Audit(database, user, clock, interface)
+
+    def table[Kind: Table](self, kind: type[Kind]) -> Kind:
+        """For the tables that hooks never use, and so need not import."""
+        return kind(self.database, self.user, self.now)
 
     @cached_property
     def memory_index(self) -> Index:

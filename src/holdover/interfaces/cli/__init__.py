@@ -10,8 +10,11 @@ from holdover import HoldoverError, __version__
 from holdover.interfaces.cli import (
     background,
     demo,
+    doctor,
+    erase,
     evaluation,
     importing,
+    key,
     memories,
     review,
     search,
@@ -35,7 +38,7 @@ def _group(heading: str, *commands: Callable[..., None]) -> None:
 
 _group("Start", demo.demo, setup.install, setup.uninstall, importing.import_, store.status)
 _group("Read", search.recall, memories.list_, memories.show)
-_group("Change", memories.remember, memories.edit, memories.forget, memories.restore, memories.erase, memories.done)
+_group("Change", memories.remember, memories.edit, memories.forget, memories.restore, erase.erase, memories.done)
 _group(
     "Look after",
     review.review,
@@ -44,10 +47,10 @@ _group(
     store.pause,
     store.resume,
     setup.config,
-    store.key,
+    key.key,
     background.work,
 )
-_group("Check", store.doctor, search.why, evaluation.eval_)
+_group("Check", doctor.doctor, search.why, evaluation.eval_)
 _group("Run by clients", background.mcp, background.hook)
 
 

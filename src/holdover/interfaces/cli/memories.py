@@ -36,7 +36,6 @@ from holdover.interfaces.cli.output import (
 )
 from holdover.memory import PINNED, Scope, to_plain
 from holdover.recall.render import turn_line
-from holdover.text.lines import one_line
 
 Importance = Annotated[int | None, typer.Option(help="From 1, temporary, to 5, pinned.")]
 Pin = Annotated[bool, typer.Option("--pin", help="Always put it in the brief (importance 5).")]
@@ -97,7 +96,7 @@ def list_(
 
 def show(memory_id: MemoryId, project: Project = None, user: User = None, as_json: Json = False) -> None:
     """Show one memory in full: where it came from, and how it changed."""
-    with _holding(memory_id, project, user) as memory:
+    with holding(memory_id, project, user) as memory:
         found = memory.get(memory_id)
         chain, sources, trail = memory.history(found.id), memory.sources(found.id), memory.audit(found.id, 6)[1:]
     if as_json:
@@ -148,7 +147,7 @@ def edit(
     """Change a memory. It keeps its id, and the earlier wording stays in its history."""
     # When it moves into a project, --project names the destination.
     opened = (
-        open_store(user, project_given(project), "local") if scope == "project" else _holding(memory_id, project, user)
+        open_store(user, project_given(project), "local") if scope == "project" else holding(memory_id, project, user)
     )
     with opened as memory:
         content = text_given(text) if text else content
@@ -163,51 +162,24 @@ def edit(
 
 def forget(memory_id: MemoryId, project: Project = None, user: User = None, as_json: Json = False) -> None:
     """Hide a memory. `restore` brings it back."""
-    with _holding(memory_id, project, user) as memory:
+    with holding(memory_id, project, user) as memory:
         print_memory("Forgotten", memory.forget(memory_id), as_json)
 
 
 def restore(memory_id: MemoryId, project: Project = None, user: User = None, as_json: Json = False) -> None:
     """Bring back a forgotten, finished or replaced memory. What replaced it is retired."""
-    with _holding(memory_id, project, user) as memory:
+    with holding(memory_id, project, user) as memory:
         print_memory("Restored", memory.restore(memory_id), as_json)
 
 
 def done(memory_id: MemoryId, project: Project = None, user: User = None, as_json: Json = False) -> None:
     """Close a todo."""
-    with _holding(memory_id, project, user) as memory:
+    with holding(memory_id, project, user) as memory:
         print_memory("Done", memory.done(memory_id), as_json)
 
 
-def erase(
-    memory_id: MemoryId,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
-    project: Project = None,
-    user: User = None,
-    as_json: Json = False,
-) -> None:
-    """Destroy a memory, its earlier wordings and the turns that said it. This cannot be undone."""
-    with _holding(memory_id, project, user) as memory:
-        found = memory.get(memory_id)
-        if not yes and not sys.stdin.isatty():
-            raise InputError("Erasing cannot be undone. Add --yes to go ahead, or use `holdover forget`.")
-        if not yes:
-            typer.confirm(f'Erase "{one_line(found.content, 200)}" for good?', abort=True, err=True)
-        left = [
-            other for other in memory.history(found.id) if other.content != found.content and other.reason != "reworded"
-        ]
-        memory.erase(found.id)
-    if as_json:
-        print_json({"erased": found.id})
-        return
-    say(f"Erased {found.short_id}.")
-    if left:
-        say("These other statements in its history remain. Erase them too if you wish:")
-        print_memories(left)
-
-
 @contextmanager
-def _holding(memory_id: str, project: str | None, user: str | None) -> Iterator[Holdover]:
+def holding(memory_id: str, project: str | None, user: str | None) -> Iterator[Holdover]:
     """An id works from any folder. A project that is named must be the memory's own."""
     with open_store(user, None if project is None else project_given(project), "local") as memory:
         if project is not None and memory.get(memory_id).project not in (None, memory.project):

@@ -5,13 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from holdover import ExcludedError, Holdover, StoreKeyError
+from holdover import ExcludedError, Holdover
 from holdover.interfaces.cli.options import Json, Project, User, open_store, project_given
 from holdover.interfaces.cli.output import bold, dim, print_fields, print_json, say
 from holdover.logs import log_file
 from holdover.memory import to_plain
-from holdover.settings import load_settings
-from holdover.store.keys import find_key, key_file
 from holdover.text.lines import counted
 
 if TYPE_CHECKING:
@@ -58,22 +56,6 @@ def status(project: Project = None, user: User = None, as_json: Json = False) ->
     )
 
 
-def doctor(user: User = None, as_json: Json = False) -> None:
-    """Say what is wrong, and how to fix it. Exits with 1 if there is a fault."""
-    with open_store(user, model="none") as memory:
-        findings = memory.doctor()
-    if as_json:
-        print_json(findings)
-    else:
-        lines = [
-            f"{bold('Fault' if each.is_fault else 'Note ')}  {each.problem}\n       {dim(each.fix)}"
-            for each in findings
-        ]
-        say("\n".join(lines) or "All is well.")
-    if any(each.is_fault for each in findings):
-        raise typer.Exit(1)
-
-
 def projects(
     move: Annotated[
         tuple[str, str] | None, typer.Option(metavar="OLD NEW", help="Rename a project, or merge it into another.")
@@ -111,30 +93,6 @@ def resume(session: Session = None, project: Project = None, user: User = None) 
     """End a pause. What was said during it stays out."""
     with open_store(user, project_given(project)) as memory:
         say(f"Resumed session {memory.sessions.set_paused(session, False)}.")
-
-
-def key(
-    show: Annotated[bool, typer.Option("--show", help="Print the key itself, and nothing else.")] = False,
-    as_json: Json = False,
-) -> None:
-    """Show where the key is, and how to back it up."""
-    if not (found := find_key(load_settings())):
-        open_store(None).close()  # makes one for a new store, and names the fix for an old one
-        found = find_key(load_settings())
-    if found is None:
-        raise StoreKeyError(f"No key was found in {key_file()}.")
-    if as_json:
-        print_json({"source": found.source} | ({"key": found.secret} if show else {}))
-    elif show:
-        say(found.secret)
-    else:
-        say(
-            f"Your memory is encrypted with the key from {bold(found.source)}.\n"
-            "Without that key nobody can read it, you included, so back it up apart from the store.\n\n"
-            "  Back up:  run `holdover key --show`, and save what it prints in your password manager.\n"
-            f"  Restore:  put that line in {key_file()}, or in the HOLDOVER_KEY variable.\n"
-            "  Keychain: `holdover config key_command '<a command that prints the key>'`, then delete the file."
-        )
 
 
 def _project_here(memory: Holdover, project: str | Path) -> str | None:

@@ -1,0 +1,21 @@
+"""The methods that bring things in, and take them out."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from holdover.facade.opened import Opened
+
+if TYPE_CHECKING:
+    from holdover.upkeep.importing import ImportReport
+
+
+class Transfer(Opened):
+    def import_transcripts(
+        self, path: str | os.PathLike[str], progress: Callable[[int, int], None] | None = None
+    ) -> ImportReport:
+        """Claude Code sessions, from a file or a folder. They are searchable by keyword at once; `work` embeds them."""
+        from holdover.upkeep.importing import import_transcripts
+
+        return import_transcripts(self._space, Path(path).expanduser(), progress)
