@@ -1,10 +1,10 @@
-"""Serves the tools over standard input and output, for as long as the client lives."""
+"""Offers the tools over MCP, and serves them on standard input and output for as long as the client lives."""
 
-import functools
 import os
 import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ContextDecorator, contextmanager
 from pathlib import Path
 
 from mcp.server import MCPServer
@@ -13,7 +13,7 @@ from mcp.types import Tool, ToolAnnotations
 
 from holdover import HoldoverError, __version__
 from holdover.interfaces.mcp.host import Host
-from holdover.interfaces.mcp.tools import Tools
+from holdover.interfaces.mcp.tools import ToolHost, Tools
 
 _INSTRUCTIONS = """\
 Holdover is the user's long-term memory. Use recall when earlier decisions, preferences or todos may bear on the task, \
@@ -29,14 +29,20 @@ class _Server(MCPServer):
         return [tool for tool in await super().list_tools() if tool.name != "hook"]
 
 
-def build_server(host: Host) -> MCPServer:
+def tool_server(host: ToolHost, each_call: Callable[[], ContextDecorator]) -> MCPServer:
+    """For either transport. `each_call` is entered around each call of a tool."""
     server = _Server("holdover", instructions=_INSTRUCTIONS, version=__version__, log_level="ERROR")
     tools = Tools(host)
     reading: list[Callable[..., str]] = [tools.recall, tools.search_history]
     writing: list[Callable[..., str]] = [tools.remember, tools.revise, tools.forget, tools.done]
     for tool in reading + writing:
         hints = ToolAnnotations(read_only_hint=tool in reading, destructive_hint=False, open_world_hint=False)
-        server.add_tool(_explaining(tool), annotations=hints, structured_output=False)
+        server.add_tool(each_call()(tool), annotations=hints, structured_output=False)
+    return server
+
+
+def build_server(host: Host) -> MCPServer:
+    server = tool_server(host, _explaining)
 
     @server.tool(structured_output=False)
     def hook(hook_event_name: str, session_id: str, cwd: str, transcript_path: str = "", prompt: str = "") -> str:
@@ -55,14 +61,10 @@ def serve(user: str | None, project: str | Path | None) -> None:
     os._exit(0)
 
 
-def _explaining(tool: Callable[..., str]) -> Callable[..., str]:
+@contextmanager
+def _explaining() -> Iterator[None]:
     """The SDK hides the text of every other kind of error from the model."""
-
-    @functools.wraps(tool)
-    def explained(**arguments: object) -> str:
-        try:
-            return tool(**arguments)
-        except HoldoverError as error:
-            raise ToolError(str(error)) from error
-
-    return explained
+    try:
+        yield
+    except HoldoverError as error:
+        raise ToolError(str(error)) from error

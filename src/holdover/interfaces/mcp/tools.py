@@ -1,12 +1,11 @@
 """The tools that the model sees. Their docstrings are its instructions."""
 
-from typing import Annotated
+from typing import Annotated, Protocol
 
 from pydantic import Field
 
 from holdover import Hit, Holdover, Memory, NotFoundError, Turn
-from holdover.capture.trust import Outcome
-from holdover.interfaces.mcp.host import Host
+from holdover.capture.trust import ModelWrites, Outcome
 from holdover.memory import MemoryType
 from holdover.recall.render import fenced, match_line, memory_line, turn_line
 
@@ -16,8 +15,15 @@ MemoryId = Annotated[str, Field(description="The short id shown in brackets befo
 Day = Annotated[str | None, Field(description="Such as 2026-05-08.")]
 
 
+class ToolHost(Protocol):
+    """Says whose memory a call is about, and from which project and session."""
+
+    def memory(self) -> Holdover: ...
+    def writes(self) -> ModelWrites: ...
+
+
 class Tools:
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: ToolHost) -> None:
         self._host = host
 
     def remember(

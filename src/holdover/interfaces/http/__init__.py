@@ -1,0 +1,1 @@
+"""The HTTP server: the library's verbs under /v1, and the MCP tools at /mcp."""
