@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from holdover.interfaces.cli import app
+from holdover.memory import to_plain
 from holdover.settings import Settings, load_settings
 
 ROOT = Path(__file__).parents[1]
@@ -29,7 +30,7 @@ def test_every_command_is_documented():
 def test_every_setting_is_documented_with_its_default(machine):
     rows = re.findall(r"^\| `(\w+)` \| `(.*?)` \|", PAGES[ROOT / "docs" / "settings.md"], re.M)
     documented = tomllib.loads("\n".join(f"{name} = {default}" for name, default in rows))
-    assert documented == Settings(exclude=[], weights=[])._asdict()
+    assert documented == to_plain(Settings())
     machine.configure(blocks("toml")[0])
     assert load_settings().capture_unattended
 

@@ -208,11 +208,11 @@ def test_bad_input_names_the_cause_and_stores_nothing(mem, call, cause):
     assert mem.is_empty()
 
 
-def test_a_database_url_is_refused_and_not_taken_for_a_folder(machine):
+def test_another_database_s_url_is_refused_and_not_taken_for_a_folder(machine):
     with pytest.raises(SettingsError, match="postgresql://") as refusal:
-        Holdover("postgresql://me:hunter2@localhost/memory")
+        Holdover("mysql://me:hunter2@localhost/memory")
     assert "hunter2" not in str(refusal.value)
-    assert not (machine.home / "postgresql:").exists()
+    assert not (machine.home / "mysql:").exists()
 
 
 def test_a_closed_store_says_so(mem):

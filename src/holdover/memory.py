@@ -14,10 +14,11 @@ Status = Literal["active", "pending", "superseded", "archived"]
 Scope = Literal["project", "global"]
 Origin = Literal["person", "capture", "model", "import", "summary"]
 Reason = Literal["replaced", "reworded", "forgotten", "done", "aged", "capacity"]
+Tier = Literal["hot", "warm", "cold"]
 PairKind = Literal["conflict", "duplicate"]
 ModelWrite = Literal["model_remember", "model_revise", "model_forget", "model_done"]
 SpotCheck = Literal["borderline", "recent", "sample"]
-ReviewKind = Literal[PairKind, "sensitive", "tag", "finished", ModelWrite, SpotCheck]
+ReviewKind = Literal[PairKind, "sensitive", "tag", "finished", "stale", ModelWrite, SpotCheck]
 
 # Put away by upkeep, not by the person, so a strong match brings it back.
 DORMANT: tuple[Reason, ...] = ("aged", "capacity")
@@ -52,6 +53,7 @@ class Memory(NamedTuple):
     unconfirmed: bool = False
     reason: Reason | None = None  # why it is superseded or archived
     replaced_by: str | None = None
+    author: str | None = None  # who shared it with the project's team, if anyone did
     replaces: tuple[str, ...] = ()
     summarises: tuple[str, ...] = ()
 

@@ -11,6 +11,14 @@ from holdover.weights import PRESETS, parsed
 
 # Set for a `claude` that Holdover runs, whose hooks must do nothing.
 NESTED = "HOLDOVER_NESTED"
+RESERVED = "holdover:"
+
+
+class Reserved(str):
+    """A user that holds what is no one person's, such as `holdover:tokens`. No text that is given can name one."""
+
+    def __new__(cls, name: str) -> Reserved:
+        return super().__new__(cls, RESERVED + name.removeprefix(RESERVED))
 
 
 class Settings(NamedTuple):
@@ -23,6 +31,10 @@ class Settings(NamedTuple):
     notices: bool = True
     log_level: str = "info"
     lock_seconds: float = 30.0
+
+    database: str = ""
+    database_connections: int = 10
+    hnsw_rows: int = 10_000
 
     capture: bool = True
     capture_unattended: bool = False
@@ -65,14 +77,27 @@ class Settings(NamedTuple):
 
     upkeep: bool = True
     unused_days: int = 90
-    capacity: int = 5_000
+    capacity: int = 10_000
     history_days: int = 0
     summaries: bool = True
     backup_days: int = 30
 
+    serve_hosts: tuple[str, ...] = ()
+    serve_origins: tuple[str, ...] = ()
+    serve_body_bytes: int = 8_000_000
+    serve_requests_per_minute: int = 6_000
+    serve_open_users: int = 64
+    server: str = ""
+    server_allow_http: bool = False
+    server_seconds: float = 3.0
+
     @property
     def has_llm(self) -> bool:
         return self.llm != "off"
+
+    @property
+    def has_server(self) -> bool:
+        return self.server.strip().lower() not in ("", "off")
 
     @property
     def has_endpoint(self) -> bool:
@@ -81,6 +106,8 @@ class Settings(NamedTuple):
 
 _RANGES: dict[str, tuple[float, float]] = {
     "lock_seconds": (0, 3_600),
+    "database_connections": (2, 1_000),
+    "hnsw_rows": (0, 1_000_000_000),
     "capture_threshold": (0, 1),
     "confidence": (0.01, 0.99),
     "candidates": (1, 200),
@@ -107,6 +134,10 @@ _RANGES: dict[str, tuple[float, float]] = {
     "capacity": (0, 100_000_000),
     "history_days": (0, 36_500),
     "backup_days": (0, 3_650),
+    "serve_body_bytes": (1_000, 1_000_000_000),
+    "serve_requests_per_minute": (1, 100_000_000),
+    "serve_open_users": (1, 100_000),
+    "server_seconds": (0.05, 4),  # a hook makes two requests, and has ten seconds
 }
 _CHOICES = {
     "log_level": ("debug", "info", "warning", "error"),
@@ -117,12 +148,32 @@ _SWITCHES = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("fa
 
 
 def store_folder(given: str | os.PathLike[str] | None = None) -> Path:
-    place = os.fspath(given or os.environ.get("HOLDOVER_HOME") or "~/.holdover")
-    if "://" in place:
-        raise SettingsError(
-            f"The store must be a folder. This version cannot open {place.partition('://')[0]}:// URLs."
-        )
-    return Path(place).expanduser().absolute()
+    """With PostgreSQL it holds only the log and the locks."""
+    places = (os.fspath(place) for place in (given, os.environ.get("HOLDOVER_HOME"), "~/.holdover") if place)
+    return Path(next(place for place in places if not is_database_url(place))).expanduser().absolute()
+
+
+def database_url(given: str | os.PathLike[str] | None, settings: Settings) -> str:
+    """Empty for SQLite. The `database` setting stands in for the usual folder, and for no other."""
+    if given and is_database_url(os.fspath(given)):
+        return os.fspath(given).strip()
+    if store_folder(given) != store_folder():
+        return ""
+    return home.strip() if is_database_url(home := os.environ.get("HOLDOVER_HOME", "")) else settings.database
+
+
+def is_database_url(place: str) -> bool:
+    """Any other URL is refused. So is one that `Path` has folded to a single slash, which would become a folder."""
+    if place.strip().startswith(("postgresql://", "postgres://")):
+        return True
+    if "://" in place or place.startswith(("postgresql:", "postgres:")):
+        raise SettingsError("A store must be a folder, or a URL given as text that starts with postgresql://.")
+    return False
+
+
+def without_password(url: str) -> str:
+    """A database URL as it may be shown. The password may be before the host or among the options."""
+    return url and f"postgresql://{url.partition('://')[2].partition('password=')[0].rpartition('@')[2].split('?')[0]}"
 
 
 def config_folder() -> Path:
@@ -202,7 +253,8 @@ def _checked(name: str, value: object, source: str) -> Any:
     try:
         return _convert(name, value)
     except ValueError as error:
-        raise SettingsError(f"{name} must be {error}, not {value!r} (from {source}).") from None
+        shown = "" if name == "database" else f", not {value!r}"  # it may hold a password
+        raise SettingsError(f"{name} must be {error}{shown} (from {source}).") from None
 
 
 def _convert(name: str, value: object) -> object:
@@ -221,10 +273,14 @@ def _convert(name: str, value: object) -> object:
         return _number(value, kind, *_RANGES[name])
     if not isinstance(value, str):
         raise ValueError("a string")
+    if name == "user" and value.startswith(RESERVED) and not isinstance(value, Reserved):
+        raise ValueError(f"a name that does not start with {RESERVED!r}")
     if name.endswith("_url") and value and not value.strip().lower().startswith(("http://", "https://")):
         raise ValueError("an address that starts with http:// or https://")
+    if name == "database" and value and not is_database_url(value):
+        raise ValueError("a URL that starts with postgresql://")
     if name not in _CHOICES:
-        return value.strip() if name.startswith(("llm", "embedding")) else value
+        return value.strip() if name.startswith(("llm", "embedding", "database")) else value
     if (choice := value.strip().lower()) not in _CHOICES[name]:
         raise ValueError(f"one of {', '.join(_CHOICES[name])}")
     return choice

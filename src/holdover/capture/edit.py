@@ -10,6 +10,7 @@ from holdover.capture.drafts import Draft, draft, encode, expiry
 from holdover.capture.lifecycle import retire
 from holdover.capture.merge import keep_wording
 from holdover.capture.reconcile import find_related, reconcile, reconciling, settle
+from holdover.capture.summaries import require_statement
 from holdover.errors import InputError
 from holdover.memory import Memory, MemoryType, Origin, Scope, one_of
 from holdover.workspace import Workspace
@@ -52,7 +53,7 @@ def revise(space: Workspace, memory_id: str, **given: Any) -> Memory:
     store, changes = space.store, checked(space, **given)
     if not changes:
         raise InputError("Nothing to change: give content, type, tags, importance or scope.")
-    old = store.memories.get(memory_id)
+    old = require_statement(store.memories.get(memory_id))
     if old.status == "superseded":
         raise InputError(f"{old.short_id} has been replaced. Change the newer memory, or restore this one first.")
     if scope := changes.pop("scope", None):
@@ -86,6 +87,10 @@ def restore(space: Workspace, memory_id: str) -> Memory:
     memory = store.memories.get(memory_id)
     if memory.status == "active" and not memory.has_expired(store.now()):
         return memory
+    if memory.origin == "summary":  # its sources are as they were, or it would be gone
+        with store.writing():
+            store.audit.record("restore", [memory.id])
+            return store.memories.update(memory.id, status="active", reason=None)
     encoded = encode(space, memory)
     with reconciling(space):
         current = store.memories.current_of(store.memories.get(memory.id))
@@ -114,5 +119,5 @@ def restore(space: Workspace, memory_id: str) -> Memory:
 
 def settle_again(space: Workspace, memory_id: str) -> None:
     """For a memory that has arrived among others. Call it inside a transaction."""
-    if (memory := space.store.memories.get(memory_id)).status == "active":
+    if (memory := space.store.memories.get(memory_id)).status == "active" and memory.origin != "summary":
         settle(space, memory, find_related(space, Draft(memory, space.store.memories.encoded(memory.id))))

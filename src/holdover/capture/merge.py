@@ -5,7 +5,7 @@ from holdover.capture.drafts import Draft, expiry, new_id
 from holdover.capture.judge import covers
 from holdover.capture.lifecycle import close_reviews, retire
 from holdover.capture.tags import terms_of
-from holdover.memory import Memory
+from holdover.memory import DORMANT, Memory
 from holdover.store.searchable import Encoded
 from holdover.text.prose import joined
 from holdover.text.terms import terms, weight_of
@@ -20,22 +20,27 @@ _MOST_SWAPPED_WORDS = 2
 def merge_draft(space: Workspace, twin: Memory, new: Draft) -> Memory:
     """For a statement that makes the same claims as a stored one, or more, or fewer."""
     said = new.memory
-    is_fuller = twin.project == said.project and _is_fuller(said.content, twin.content)
-    return _merge(space, twin, said, said.content if is_fuller else twin.content, new.encoded)
+    says_more = twin.project == said.project and is_fuller(said.content, twin.content)
+    return _merge(space, twin, said, said.content if says_more else twin.content, new.encoded)
 
 
 def merge_stored(space: Workspace, older: Memory, newer: Memory) -> Memory:
     """For two that the person or a language model found to be the same. Both wordings stay in its history."""
-    store = space.store
     content = _with_every_detail(older.content, newer.content, space.settings.max_memory_characters)
     if content != older.content:
         keep_wording(space, older)
-    for turn_key in store.memories.sources(newer.id):
-        store.memories.add_source(older.id, turn_key)
-    for replaced in newer.replaces:
-        store.memories.update(replaced, replaced_by=older.id)
-    retire(space, newer, "reworded", by=older)
-    return _merge(space, older, newer, content, store.memories.encoded(newer.id))
+    return absorb(space, older, newer, content)
+
+
+def absorb(space: Workspace, kept: Memory, other: Memory, content: str | None = None) -> Memory:
+    """The other becomes an earlier wording of the one that is kept."""
+    store = space.store
+    for turn_key in store.memories.sources(other.id):
+        store.memories.add_source(kept.id, turn_key)
+    for replaced in other.replaces:
+        store.memories.update(replaced, replaced_by=kept.id)
+    retire(space, other, "reworded", by=kept)
+    return _merge(space, kept, other, content or kept.content, store.memories.encoded(other.id))
 
 
 def reword(space: Workspace, memory: Memory, new: Draft) -> Memory:
@@ -57,40 +62,43 @@ def keep_wording(space: Workspace, memory: Memory) -> None:
         space.store.memories.add_source(wording.id, turn_key)
 
 
-def _merge(space: Workspace, kept: Memory, other: Memory, content: str, other_encoded: Encoded) -> Memory:
-    store = space.store
+def combined(space: Workspace, kept: Memory, other: Memory) -> Memory:
+    """All that a merge changes but the words."""
     confidence = max(kept.confidence, other.confidence)
     if other.origin != "model" and other.said_at != kept.said_at:
         confidence = min(_MOST_CONFIDENT, confidence + (1 - confidence) * _RESTATING_CLOSES)
-    merged = kept._replace(
-        content=content,
+    importance, said_at = max(kept.importance, other.importance), max(kept.said_at, other.said_at)
+    wakes = kept.reason in DORMANT and other.status == "active"
+    return kept._replace(
+        status="active" if wakes else kept.status,
+        reason=None if wakes else kept.reason,
         tags=list(dict.fromkeys(kept.tags + other.tags)),
-        importance=max(kept.importance, other.importance),
-        said_at=max(kept.said_at, other.said_at),
-    )
-    # The model is never called inside a transaction: a new wording gets its vector at the next search.
-    encodings = {other.content: other_encoded, kept.content: store.memories.encoded(kept.id)}
-    is_newly_sensitive = other.unconfirmed and not kept.sensitive
-    if is_newly_sensitive:
-        store.reviews.add("sensitive", kept.id)
-    store.audit.record("merge", [kept.id])
-    return store.memories.update(
-        kept.id,
-        encodings.get(content, Encoded(b""))._replace(terms=terms_of(merged)),
-        content=content,
-        tags=merged.tags,
-        importance=merged.importance,
+        importance=importance,
         confidence=round(confidence, 4),
-        said_at=merged.said_at,
-        expires_at=expiry(space, merged.importance, merged.said_at),
+        said_at=said_at,
+        expires_at=expiry(space, importance, said_at),
+        last_used_at=max(filter(None, (kept.last_used_at, other.last_used_at)), default=None),
         shown_count=kept.shown_count + other.shown_count,
         used_count=kept.used_count + other.used_count,
         sensitive=kept.sensitive or other.sensitive,
-        unconfirmed=kept.unconfirmed or is_newly_sensitive,
+        unconfirmed=kept.unconfirmed or (other.unconfirmed and not kept.sensitive),
     )
 
 
-def _is_fuller(new: str, old: str) -> bool:
+def _merge(space: Workspace, kept: Memory, other: Memory, content: str, other_encoded: Encoded) -> Memory:
+    store, merged = space.store, combined(space, kept, other)._replace(content=content)
+    # The model is never called inside a transaction: a new wording gets its vector at the next search.
+    encodings = {other.content: other_encoded, kept.content: store.memories.encoded(kept.id)}
+    if merged.unconfirmed and not kept.unconfirmed:
+        store.reviews.add("sensitive", kept.id)
+    store.audit.record("merge", [kept.id])
+    changes = {name: value for name, value in merged._asdict().items() if value != getattr(kept, name)}
+    return store.memories.update(
+        kept.id, encodings.get(content, Encoded(b""))._replace(terms=terms_of(merged)), **changes
+    )
+
+
+def is_fuller(new: str, old: str) -> bool:
     """It claims more, or claims the same with more of the small words, such as "only", that claims leave out."""
     return covers(new, old) and (not covers(old, new) or set(terms(new)) > set(terms(old)))
 

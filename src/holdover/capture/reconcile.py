@@ -76,8 +76,8 @@ def vectors_to_judge(space: Workspace, new: Draft, others: list[Memory]) -> dict
     return known | {new.memory.id: new.encoded.vector}
 
 
-def find_related(space: Workspace, new: Draft) -> Related:
-    memory, others = new.memory, candidates(space, new)
+def find_related(space: Workspace, new: Draft, among: list[Memory] | None = None) -> Related:
+    memory, others = new.memory, candidates(space, new) if among is None else among
     vectors = vectors_to_judge(space, new, others)
     pairs = [
         (Statement(older.content, vectors.get(older.id)), Statement(newer.content, vectors.get(newer.id)))
@@ -104,7 +104,7 @@ def find_related(space: Workspace, new: Draft) -> Related:
 def what_may_follow(verdict: Verdict, other: Memory, memory: Memory) -> Verdict:
     """Todos add up, and never conflict. A project's choice outranks a global one without replacing it."""
     is_a_clash = verdict in (Verdict.CONFLICT, Verdict.DOUBT)
-    may_return = other.reason in DORMANT and verdict is Verdict.CONFLICT  # and must not, once it is out of date
+    may_return = other.reason in DORMANT and is_a_clash  # and must not, once it is out of date
     if not (other.status == "active" or may_return) or (is_a_clash and memory.type == "todo"):
         return Verdict.DIFFERENT
     if other.project == memory.project:
@@ -142,7 +142,8 @@ def _was_forgotten_since(other: Memory, memory: Memory) -> bool:
 def _twin(memory: Memory, related: Related) -> Memory | None:
     """A global twin will not do when the statement has work of its own to do in its project."""
     twins = sorted(
-        (old for old in related.same if old.status == "active"), key=lambda old: old.project != memory.project
+        (old for old in related.same if old.status == "active" or old.reason in DORMANT),
+        key=lambda old: (old.project != memory.project, old.status != "active"),
     )
     for twin in twins:
         if twin.project == memory.project or not (related.conflicting or memory.importance > twin.importance):

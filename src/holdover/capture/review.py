@@ -33,7 +33,7 @@ def resolve(space: Workspace, review_id: str, accept: bool, relation: PairKind |
             store.reviews.mark_checked(memory.id)
         if accept:
             _accept(space, review, memories[0], memories[-1])
-        elif review.kind in ("sensitive", "recent") or memories[-1].status == "pending":
+        elif review.kind in ("sensitive", "stale", "recent") or memories[-1].status == "pending":
             lifecycle.retire(space, memories[-1], "forgotten")
 
 
@@ -60,5 +60,7 @@ def _accept(space: Workspace, review: Review, older: Memory, newer: Memory) -> N
     else:
         newer = edit.restore(space, newer.id)
         space.store.memories.update(newer.id, unconfirmed=False, confidence=max(newer.confidence, _CONFIRMED))
+        if review.kind == "stale":  # as good as said again
+            space.store.memories.update(newer.id, said_at=space.store.now())
         if older.id != newer.id:
             lifecycle.retire(space, older, "replaced", by=newer)

@@ -13,6 +13,7 @@ from holdover.memory import (
     MemoryType,
     Review,
     Status,
+    Tier,
     Turn,
 )
 from holdover.recall import inject, lookup
@@ -104,6 +105,19 @@ class Reading(Opened):
     def get(self, memory_id: str) -> Memory:
         """By its id, or the first four or more characters of it."""
         return lookup.get(self._space, memory_id)
+
+    def get_many(self, memory_ids: Iterable[str]) -> list[Memory]:
+        """By their whole ids, less any that are gone."""
+        return lookup.get_many(self._space, list(memory_ids))
+
+    def expand(self, summary_id: str) -> list[Memory]:
+        """The memories that a summary stands for. Any other memory has none."""
+        return self.get_many(self._store.memories.get(summary_id).summarises)
+
+    def tier(self, memory: Memory) -> Tier:
+        from holdover.recall.freshness import tier_of
+
+        return tier_of(memory, self._store.now(), self.settings)
 
     def history(self, memory_id: str) -> list[Memory]:
         """Its correction chain, oldest first."""

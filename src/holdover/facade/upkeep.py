@@ -10,7 +10,7 @@ from holdover.memory import (
     Project,
 )
 from holdover.store.jobs import job_kinds
-from holdover.upkeep import projects
+from holdover.upkeep import projects, schedule
 from holdover.upkeep.sessions import Sessions
 
 if TYPE_CHECKING:
@@ -49,10 +49,11 @@ class Upkeep(Opened):
 
         return evaluate_recall(self._space, Path(path).expanduser(), tune, progress)
 
-    def work(self, seconds: float = float("inf"), *, flush: bool = True, llm: bool = True) -> bool:
+    def work(self, seconds: float = float("inf"), *, flush: bool = True, llm: bool = True, daily: bool = True) -> bool:
         """Run queued jobs for about that long. Returns whether any is left.
 
         With `flush`, rows that lack vectors are queued first, and the language model reads even less than a batch.
+        With `daily`, a backup and a tidy run are among them when they are due.
         """
         from holdover.upkeep.jobs import hurry, queue_embedding, run_jobs
 
@@ -61,7 +62,13 @@ class Upkeep(Opened):
             queue_embedding(self._space)
         if flush and llm:
             hurry(self._space, ["batch"])
-        return run_jobs(self._space, seconds, job_kinds(llm))
+        if daily:
+            schedule.queue_if_due(self._space)
+        return run_jobs(self._space, seconds, [kind for kind in job_kinds(llm) if daily or kind not in schedule.DAILY])
+
+    def has_slow_work(self) -> bool:
+        """Whether daily upkeep or the language model has some to do. That is best done in a process of its own."""
+        return schedule.queue_if_due(self._space) or (self.settings.has_llm and self.has_work())
 
     def has_work(self) -> bool:
         return self._store.jobs.any_due(job_kinds(self.settings.has_llm))

@@ -15,6 +15,7 @@ from holdover.memory import (
     Tag,
     one_of,
 )
+from holdover.upkeep import schedule
 
 if TYPE_CHECKING:
     from holdover.capture.trust import ModelWrites
@@ -36,7 +37,9 @@ class Writing(Opened):
         from holdover.capture import edit
 
         given = {"type": type, "tags": tags, "importance": importance, "confidence": confidence, "scope": scope}
-        return edit.remember(self._space, edit.new_draft(self._space, content, "person", at, **given))
+        memory = edit.remember(self._space, edit.new_draft(self._space, content, "person", at, **given))
+        schedule.run_if_due(self._space)
+        return memory
 
     def observe(
         self, messages: Iterable[Mapping[str, Any]], session: str = "default", *, capture: bool = True
@@ -47,7 +50,9 @@ class Writing(Opened):
         turns = intake.turns(
             messages, intake.label(session, "The session"), self.project, self._store.now(), self.settings
         )
-        return observe.observe(self._space, list(turns), capture=capture)
+        observed = observe.observe(self._space, list(turns), capture=capture)
+        schedule.run_if_due(self._space)
+        return observed
 
     def revise(
         self,

@@ -1,7 +1,7 @@
 """What adjusts a score beyond the match itself, and the simple presets that the fitted ranking is compared with."""
 
 from holdover.memory import PINNED, Hit
-from holdover.recall.freshness import faded, freshness
+from holdover.recall.freshness import faded, freshness, use
 from holdover.recall.query import Query
 from holdover.recall.rank import fitted_weights
 from holdover.recall.routes import DAY, wanted_types
@@ -9,7 +9,6 @@ from holdover.text.vocabulary import STARTER_TAGS, tags_in
 from holdover.weights import weights_of
 from holdover.workspace import Workspace
 
-_HALF_USED = 3
 _TURN_IMPORTANCE = 0.5
 
 
@@ -48,7 +47,7 @@ def _levels(space: Workspace, query: Query, hit: Hit) -> dict[str, float]:
         "tags": len(shared_tags) / max(1, len(asked_tags | shared_tags)),
         "importance": (memory.importance - 1) / (PINNED - 1),
         "confidence": memory.confidence,
-        "use": memory.used_count / (memory.used_count + _HALF_USED),
+        "use": use(memory),
         "freshness": freshness(memory, now, space.settings),
         "project": memory.project is not None,
     }

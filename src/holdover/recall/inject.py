@@ -8,6 +8,7 @@ from holdover.recall.brief import brief_hits, group_of
 from holdover.recall.known import known_to_client
 from holdover.recall.last_session import last_session_note
 from holdover.recall.render import earlier_lines, fits, fits_with, fitting, render
+from holdover.recall.summaries import rolled_up, with_sources
 from holdover.workspace import Workspace
 
 _TOP_UP_ITEMS, _HOT_READ = 2, 30
@@ -34,6 +35,7 @@ def context(space: Workspace, prompt: str, session: str | None, known: str) -> C
     query = read_query(space, prompt, session)
     ranking = rank(space, query, memory_filter(space, query), settings.context_items, history=False)
     hits = woken(space, [hit for hit, cut in choose(space, ranking, session, known) if not cut])
+    hits = rolled_up(space, hits, session, known)
     if session and (hot := _top_up(space, session, hits)):
         hits = fitting(hits + _not_known(hot, known)[:_TOP_UP_ITEMS], settings.context_items, settings)
     turns: list[Turn] = []
@@ -53,7 +55,7 @@ def _top_up(space: Workspace, session: str, chosen: list[Hit]) -> list[Hit]:
     prompts = store.turns.count_prompts(space.project, session)
     if not prompts or prompts % settings.top_up_prompts:
         return []
-    had = store.sessions.shown(session) | {hit.key for hit in chosen}
+    had = store.sessions.shown(session) | set(with_sources(chosen))
     hot = store.memories.hot(space.scope() or (), since, settings.hot_uses, _HOT_READ)
     return [
         Hit(0, {"hot": 0}, memory) for memory in hot if memory.id not in had and not memory.has_expired(store.now())
@@ -67,7 +69,7 @@ def _not_known(hits: list[Hit], known: str) -> list[Hit]:
 
 def _shown(space: Workspace, action: str, session: str | None, result: Context, turns: Sequence[Turn] = ()) -> Context:
     if result.hits or turns:
-        ids = [hit.key for hit in result.hits]
+        ids = with_sources(result.hits)
         with space.store.if_writable(), space.store.writing(bookkeeping=True):
             space.store.sessions.mark_shown(session, ids + [turn.key for turn in turns])
             space.store.audit.record(action, ids)

@@ -1,6 +1,7 @@
 """Deliberate reads. Each leaves a line in the audit trail."""
 
 from collections.abc import Mapping
+from itertools import batched
 from typing import Any
 
 from holdover.errors import InputError
@@ -8,12 +9,16 @@ from holdover.memory import Hit, Memory, MemoryType, Status, Turn, one_of
 from holdover.workspace import Workspace
 
 MAX_HITS = 10_000
+_IDS_AT_ONCE = 1_000
 
 
 def recall(space: Workspace, text: str, limit: int, filters: Mapping[str, Any]) -> list[Hit]:
     from holdover.recall.floor import woken
+    from holdover.recall.summaries import led_by_summaries
 
     hits = find(space, text, limit, filters, history=False)
+    if not any(value for name, value in filters.items() if name != "all_projects"):  # a summary may go beyond a filter
+        hits = led_by_summaries(space, hits, limit)
     if hits:
         space.store.record_read("recall", [hit.key for hit in hits])
     return hits if filters["status"] else woken(space, hits)
@@ -55,6 +60,13 @@ def get(space: Workspace, memory_id: str) -> Memory:
     memory = space.store.memories.get(memory_id)
     space.store.record_read("get", [memory.id])
     return memory
+
+
+def get_many(space: Workspace, memory_ids: list[str]) -> list[Memory]:
+    pages = batched(dict.fromkeys(memory_ids), _IDS_AT_ONCE, strict=False)
+    if memories := [memory for page in pages for memory in space.store.memories.by_ids(page)]:
+        space.store.record_read("get", [memory.id for memory in memories[:_IDS_AT_ONCE]])
+    return memories
 
 
 def sources(space: Workspace, memory_id: str) -> list[Turn]:

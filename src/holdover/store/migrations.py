@@ -131,12 +131,40 @@ MIGRATIONS = [
         user_id TEXT NOT NULL, id TEXT NOT NULL, at DOUBLE PRECISION NOT NULL, report TEXT NOT NULL,
         PRIMARY KEY (user_id, id));
 
+    CREATE TABLE tokens (
+        user_id TEXT NOT NULL, digest TEXT NOT NULL, id TEXT NOT NULL, holder TEXT NOT NULL, label TEXT NOT NULL,
+        created_at DOUBLE PRECISION NOT NULL, expires_at DOUBLE PRECISION,
+        PRIMARY KEY (user_id, digest));
+
+    CREATE TABLE receipts (
+        user_id TEXT NOT NULL, digest TEXT NOT NULL, fingerprint TEXT NOT NULL, memory_id TEXT NOT NULL,
+        at DOUBLE PRECISION NOT NULL,
+        PRIMARY KEY (user_id, digest));
+    CREATE INDEX receipts_by_time ON receipts (user_id, at);
+
+    CREATE INDEX memories_by_age ON memories (user_id, status, created_at, id, project, type);
+
     CREATE TABLE tidied (
         user_id TEXT NOT NULL, run TEXT NOT NULL, number BIGINT NOT NULL, action TEXT NOT NULL,
         memory_id TEXT NOT NULL, other_id TEXT NOT NULL, undo TEXT NOT NULL,
         PRIMARY KEY (user_id, run, number));
     CREATE INDEX tidied_by_memory ON tidied (user_id, memory_id);
 
+    CREATE TABLE erased (user_id TEXT NOT NULL, id TEXT NOT NULL, PRIMARY KEY (user_id, id));
+    INSERT INTO erased (user_id, id) SELECT DISTINCT user_id, memory_ids FROM audit WHERE action = 'erase';
+    ALTER TABLE memories ADD COLUMN author TEXT;
+    CREATE INDEX memories_by_author ON memories (user_id, author) WHERE author IS NOT NULL;
+
+    CREATE TABLE teams (
+        user_id TEXT NOT NULL, team TEXT NOT NULL, project TEXT NOT NULL,
+        PRIMARY KEY (user_id, team));
+
+    CREATE TABLE members (
+        user_id TEXT NOT NULL, member TEXT NOT NULL, role TEXT NOT NULL, joined INTEGER NOT NULL,
+        created_at DOUBLE PRECISION NOT NULL,
+        PRIMARY KEY (user_id, member));
+
+    ALTER TABLE shown ADD COLUMN noted_at DOUBLE PRECISION;
     CREATE INDEX shown_by_memory ON shown (user_id, memory_id)
     """,
 ]

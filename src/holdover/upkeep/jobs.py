@@ -9,13 +9,15 @@ from holdover.logs import log
 from holdover.store.jobs import Job, JobKind
 from holdover.store.searchable import Lacking, SearchableTable
 from holdover.text.redact import redact
-from holdover.upkeep.projects import is_excluded, listing
+from holdover.upkeep.projects import listing, may_send
+from holdover.upkeep.schedule import is_due
 from holdover.upkeep.sessions import Sessions
 from holdover.workspace import Workspace
 
 # After this many failures in a row the provider is at fault, not the batch, and a backlog should not hammer it.
 _FAILURES_IN_A_ROW, _PROVIDER_REST_SECONDS = 3, 600
 _CAP_CHECK_SECONDS = 3_600
+_UPKEEP_LEASE_SECONDS = 1_800
 _EMBEDDED_ROWS, _EMBEDDED_BYTES = 64, 16_000
 
 
@@ -83,16 +85,11 @@ def _embed_some(space: Workspace) -> bool:
 def _next_to_embed(space: Workspace, embedder: str) -> tuple[SearchableTable, list[Lacking]] | None:
     store, withheld = space.store, []
     if space.settings.has_endpoint and space.settings.exclude:
-        withheld = [project.name for project in listing(store) if not _may_send(space, project.name)]
+        withheld = [project.name for project in listing(store) if not may_send(space, project.name)]
     for table in (store.memories, store.turns):
         if first := table.lacking_vectors(embedder, 1, skipped_projects=withheld):  # which may be too long for a batch
             return table, table.lacking_vectors(embedder, _EMBEDDED_ROWS, _EMBEDDED_BYTES, withheld) or first
     return None
-
-
-def _may_send(space: Workspace, project: str | None) -> bool:
-    """It may have been excluded since its work was queued."""
-    return not project or not is_excluded(space.store, space.settings, project)
 
 
 def _run(space: Workspace, job: Job) -> bool:
@@ -102,12 +99,33 @@ def _run(space: Workspace, job: Job) -> bool:
         return False
     if job.kind == "embed":
         return _embed_some(space)
+    if job.kind in ("backup", "tidy", "distil"):
+        _look_after(space, job)
+        return False
     from holdover.capture.llm import batches, extraction, judging
 
-    may_send = partial(_may_send, space)
+    is_sendable = partial(may_send, space)
     if job.kind == "judge":
-        return judging.judge_waiting(space, job.subject, may_send)
+        return judging.judge_waiting(space, job.subject, is_sendable)
     if job.kind == "extract":
-        return extraction.read_batch(space, job.subject, may_send)
+        return extraction.read_batch(space, job.subject, is_sendable)
     batches.seal(space, job.subject)
     return False
+
+
+def _look_after(space: Workspace, job: Job) -> None:
+    space.store.jobs.renew(job, _UPKEEP_LEASE_SECONDS)
+    if job.kind == "backup":
+        from holdover.upkeep import backups
+
+        backups.daily(space)
+        return
+    from holdover.upkeep.tidy.run import Run
+
+    if job.kind == "distil":
+        Run(space).ask_the_model(weigh=is_due(space, "distil"))
+    elif space.settings.upkeep:  # it may have been turned off since
+        Run(space).apply_rules()
+        if space.settings.has_llm:
+            with space.store.writing():
+                space.store.jobs.add("distil")

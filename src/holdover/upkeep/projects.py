@@ -45,6 +45,11 @@ def is_excluded(store: Store, settings: Settings, project: str) -> bool:
     return any(fnmatch(project, pattern) for pattern in settings.exclude) or _any_matches(settings, folders)
 
 
+def may_send(space: Workspace, project: str | None) -> bool:
+    """Whether its text may go to a remote model. It may have been excluded since that was stored."""
+    return not project or not is_excluded(space.store, space.settings, project)
+
+
 def is_excluded_folder(settings: Settings, folder: Path) -> bool:
     if not settings.exclude:
         return False

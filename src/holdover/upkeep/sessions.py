@@ -9,6 +9,7 @@ from holdover.errors import InputError, NotFoundError
 from holdover.memory import Memory
 from holdover.store.jobs import job_kinds
 from holdover.store.sessions import Session
+from holdover.upkeep import schedule
 from holdover.upkeep.projects import is_excluded, is_excluded_folder, require_included
 from holdover.workspace import Workspace
 
@@ -143,6 +144,9 @@ class Sessions:
             ids = self._store.sessions.take_news(self._space.project)
         memories = [memory for memory in self._store.memories.by_ids(ids) if memory.status in ("active", "archived")]
         return sorted(memories, key=lambda memory: memory.said_at)
+
+    def tidy_news(self) -> str:
+        return schedule.news(self._space)
 
     def failures(self) -> list[str]:
         return self._store.jobs.errors(job_kinds(self._space.settings.has_llm))

@@ -21,6 +21,7 @@ from holdover.interfaces.cli import (
     setup,
     store,
     tags,
+    tidy,
 )
 
 app = typer.Typer(
@@ -42,6 +43,7 @@ _group("Change", memories.remember, memories.edit, memories.forget, memories.res
 _group(
     "Look after",
     review.review,
+    tidy.tidy,
     tags.tags,
     store.projects,
     store.pause,

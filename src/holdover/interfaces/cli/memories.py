@@ -99,8 +99,9 @@ def show(memory_id: MemoryId, project: Project = None, user: User = None, as_jso
     with holding(memory_id, project, user) as memory:
         found = memory.get(memory_id)
         chain, sources, trail = memory.history(found.id), memory.sources(found.id), memory.audit(found.id, 6)[1:]
+        tier, summarised = memory.tier(found), memory.expand(found.id)
     if as_json:
-        print_json(to_plain(found) | {"history": chain, "sources": sources, "audit": trail})
+        print_json(to_plain(found) | {"tier": tier, "history": chain, "sources": sources, "audit": trail})
         return
     say(f"{bold(found.content)}\n")
     print_fields(
@@ -108,6 +109,7 @@ def show(memory_id: MemoryId, project: Project = None, user: User = None, as_jso
             ("id", found.id),
             ("type", found.type),
             ("status", found.status + (f" ({found.reason})" if found.reason else "")),
+            ("tier", tier if found.status == "active" else None),
             ("project", found.project or "global"),
             ("tags", ", ".join(found.tags)),
             ("importance", found.importance),
@@ -124,6 +126,9 @@ def show(memory_id: MemoryId, project: Project = None, user: User = None, as_jso
             ),
         ]
     )
+    if summarised:
+        say(f"\n{dim('It summarises')}")
+        print_memories(summarised)
     if len(chain) > 1:
         say(f"\n{dim('History, oldest first')}")
         print_memories(chain)

@@ -17,6 +17,7 @@ _QUESTIONS: dict[ReviewKind, str] = {
     "sensitive": "This is about your health or money. Keep it?",
     "tag": "Add {tag!r} to your tags? It was proposed for:",
     "finished": "You said something that may mean this is done. Close it?",
+    "stale": "This may be out of date. Is it still true?",
     "model_remember": "This is not in effect until you approve it. Remember it?",
     "model_revise": "The model wants to replace the first with the second. Allow it?",
     "model_forget": "The model wants to forget this. Allow it?",
