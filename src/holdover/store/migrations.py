@@ -165,6 +165,25 @@ MIGRATIONS = [
         PRIMARY KEY (user_id, member));
 
     ALTER TABLE shown ADD COLUMN noted_at DOUBLE PRECISION;
+    CREATE TABLE files (
+        user_id TEXT NOT NULL, project TEXT NOT NULL, key TEXT NOT NULL, path TEXT NOT NULL, content TEXT NOT NULL,
+        size BIGINT NOT NULL, turn_key TEXT NOT NULL, updated_at DOUBLE PRECISION NOT NULL,
+        PRIMARY KEY (user_id, project, key));
+
+    CREATE TABLE exchanges (
+        user_id TEXT NOT NULL, id TEXT NOT NULL, project TEXT NOT NULL, session TEXT NOT NULL, parent TEXT NOT NULL,
+        position BIGINT NOT NULL, prompt_digest TEXT NOT NULL, reply_digest TEXT NOT NULL, message_id TEXT NOT NULL,
+        content TEXT NOT NULL, memory_ids TEXT NOT NULL, at DOUBLE PRECISION NOT NULL,
+        PRIMARY KEY (user_id, id));
+    CREATE INDEX exchanges_by_prompt ON exchanges (user_id, prompt_digest);
+    CREATE INDEX exchanges_by_message ON exchanges (user_id, message_id);
+    CREATE INDEX exchanges_by_time ON exchanges (user_id, at);
+
+    CREATE TABLE spool (
+        user_id TEXT NOT NULL, number BIGINT NOT NULL, project TEXT NOT NULL, session TEXT NOT NULL, id TEXT NOT NULL,
+        role TEXT NOT NULL, content TEXT NOT NULL, at DOUBLE PRECISION NOT NULL,
+        PRIMARY KEY (user_id, number));
+
     CREATE INDEX shown_by_memory ON shown (user_id, memory_id)
     """,
 ]

@@ -76,10 +76,9 @@ def rewritten(space: Workspace) -> Iterator[list[Planned]]:
 
 
 def _verdict(summary: Memory, text: str, said: Sequence[str]) -> Planned:
-    is_usable = text != summary.content and 0 < len(text) <= _MOST_GROWTH * len(summary.content)
-    return (
-        Planned("rewritten", [summary], text) if is_usable and is_faithful(text, said) else Planned("kept", [summary])
-    )
+    if text != summary.content and 0 < len(text) <= _MOST_GROWTH * len(summary.content) and is_faithful(text, said):
+        return Planned("rewritten", [summary], text)
+    return Planned("kept", [summary])
 
 
 def _unasked(space: Workspace, memories: Iterator[Memory]) -> list[Memory]:
