@@ -3,7 +3,6 @@
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 
 from holdover.facade.people import People
 from holdover.facade.tokens import Tokens
