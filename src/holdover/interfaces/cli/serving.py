@@ -43,9 +43,7 @@ def serve(
         address = f"http{'s' * bool(certificate)}://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         say(f"Serving at {bold(address)}, with MCP at /mcp and the schema at /openapi.json. Ctrl-C stops it.")
         if not app.state.tokens.all():
-            say(
-                f"Every request needs a token, and there is none yet. In another terminal: {bold('holdover token create')}"
-            )
+            say(f"Requests need a token, and there is none yet. In another terminal: {bold('holdover token create')}")
         if host not in LOOPBACK and not certificate:
             say("Tokens and memories cross the network unencrypted. Use --certificate, or a proxy that serves HTTPS.")
         server.run(configured, listener)

@@ -8,6 +8,7 @@ from http import HTTPStatus
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from fastapi.routing import iter_route_contexts
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
@@ -80,6 +81,9 @@ def response_to(error: Exception) -> JSONResponse:
 
 def shape_errors(app: FastAPI) -> None:
     async def handle(request: Request, error: Exception) -> JSONResponse:
+        if isinstance(error, HTTPException) and error.status_code == 405:  # the router names only one route's methods
+            routes = [each for each in iter_route_contexts(app.routes) if each.path_regex.match(request.scope["path"])]
+            error.headers = {"Allow": ", ".join(sorted({method for each in routes for method in each.methods or ()}))}
         return response_to(error)
 
     for kind in (HTTPException, RequestValidationError, HoldoverError):

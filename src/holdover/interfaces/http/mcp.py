@@ -42,10 +42,9 @@ class _Caller:
 def _calling() -> Iterator[None]:
     request, place = _asking.get()
     try:
-        with opened(request, place.project) as memory:
-            with _memory.set(memory.during(place.session) if place.session else memory):
-                yield
-    except Exception as error:
+        with opened(request, place.project) as own, _memory.set(own.during(place.session) if place.session else own):
+            yield
+    except Exception as error:  # noqa: BLE001 - the edge: the SDK would log its text
         raise ToolError(refusal(error).detail) from None
 
 

@@ -60,7 +60,16 @@ class Recording:
 
     def _record(self, scope: Scope, status: int, seconds: float) -> None:
         method = scope["method"] if scope["method"] in HTTPMethod else "other"
-        route = getattr(scope.get("route"), "path", "none")  # its template: the path itself is the caller's text
+        route = _template(scope)
         self._metrics.requests.labels(method, route, status).inc()
         self._metrics.seconds.labels(method, route).observe(seconds)
         log.debug("%s %s %s in %.1f ms", method, route, status, 1000 * seconds)
+
+
+def _template(scope: Scope) -> str:
+    """Such as /v1/memories/{id}. The path itself is the caller's text."""
+    if "endpoint" not in scope:
+        return "none"
+    if not scope.get("path_params"):
+        return str(scope["path"])  # it matched a route letter for letter
+    return f"/v1{scope['route'].path}"

@@ -38,4 +38,4 @@ def shape(kind: Any) -> Any:
 @cache
 def page_of(record: Any) -> Any:
     following = Field(description="Pass it as `cursor` for the next page. The last page has none.")
-    return create_model(f"{record.__name__}Page", items=(list[shape(record)], ...), next=(str | None, following))  # type: ignore[misc]
+    return create_model(f"{record.__name__}Page", items=(shape(list[record]), ...), next=(str | None, following))
