@@ -23,7 +23,9 @@ TASKS = {
 
 
 def run(program: str, *arguments: str) -> None:
-    if code := subprocess.run([PROGRAMS / program, *arguments], cwd=ROOT).returncode:
+    # The tests start the command hundreds of times, and each would compile the whole package again.
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    if code := subprocess.run([PROGRAMS / program, *arguments], cwd=ROOT, env=environment).returncode:
         sys.exit(code)
 
 

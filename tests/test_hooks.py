@@ -11,6 +11,7 @@ from support.sessions import Session
 
 import holdover
 from holdover import Holdover
+from holdover.store.searchable import Encoded
 from holdover.interfaces.claude_code.hooks import EVENTS
 from holdover.store.locks import file_lock
 
@@ -290,9 +291,11 @@ class TestNeverBlocksTheEditor:
 
 
 def test_five_thousand_memories_still_fit_in_whole_items(machine, shop):
-    with Holdover(project=shop, embedding=False, candidates=1) as mem, mem._store.writing():
-        for number in range(5_000):
-            mem.remember(f"Rule {number} {'is long ' * (number % 200)}and ends here.", importance=5)
+    with Holdover(project=shop, embedding=False) as mem, mem._store.writing():
+        first = mem.remember("Rule 0 is short and ends here.", importance=5)
+        for number in range(1, 5_000):
+            content = f"Rule {number} {'is long ' * (number % 200)}and ends here."
+            mem._store.memories.add(first._replace(id=f"{number:016x}", content=content), Encoded(b""))
     context = brief(machine, shop)
     assert 1_000 < len(context) < 10_000
     assert all(line.endswith("and ends here.") for line in context.splitlines()[2:-1])
