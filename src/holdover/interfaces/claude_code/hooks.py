@@ -151,4 +151,7 @@ def _news(memory: Holdover) -> str:
     replaced = [old for old in map(memory.get, latest.replaces[:1]) if old.reason == "replaced"]
     instead = "".join(f' in place of "{one_line(old.content, _NOTICE_CHARACTERS // 2)}"' for old in replaced)
     verb = {"forgotten": "forgot", "done": "closed the todo"}.get(latest.reason or "", "remembered")
-    return f'{verb} "{one_line(latest.content, _NOTICE_CHARACTERS)}" ({latest.short_id}){instead}{more}'
+    told = f'{verb} "{one_line(latest.content, _NOTICE_CHARACTERS)}" ({latest.short_id}){instead}{more}'
+    if any(memory.was_shared(old.id) for old in replaced):
+        return f"{told}. Your team no longer has the old one: `! holdover share {latest.short_id}` gives them this"
+    return told
