@@ -43,7 +43,7 @@ def unshare(id: MemoryId, memory: AllMine) -> Memory:
 
 @router.get("/team/memories", response_model=page_of(Memory))
 def shared(memory: Mine, limit: PageSize = 50, cursor: Cursor = None) -> Page[Memory]:
-    """What stands in the project's team, newest first, each with its author."""
+    """What stands in the project's team, the first shared first, each with its author."""
     return page_among(memory.shared(), cursor, limit)
 
 
