@@ -75,12 +75,13 @@ class Workspace(NamedTuple):
 
         if not texts or not (embedder := self.search_embedder()):
             return [Encoded(b"")] * len(texts)
-        pieces = list(map(chunks, texts))
-        vectors = iter(embedder.embed([piece for each in pieces for piece in each]))
-        return [
-            Encoded(b"", next(vectors), embedder.name, b"".join(islice(vectors, len(each) - 1)) or None)
-            for each in pieces
-        ]
+        pieces = {text: chunks(text) for text in texts}  # an assistant says some lines over and over
+        vectors = iter(embedder.embed([piece for each in pieces.values() for piece in each]))
+        encoded = {
+            text: Encoded(b"", next(vectors), embedder.name, b"".join(islice(vectors, len(each) - 1)) or None)
+            for text, each in pieces.items()
+        }
+        return [encoded[text] for text in texts]
 
     def fill_vectors(self, table: SearchableTable, rows: Sequence[Lacking]) -> None:
         """For rows that were written without the model, or by another one."""

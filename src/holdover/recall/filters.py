@@ -37,7 +37,7 @@ def memory_filter(
 ) -> Filter:
     states = usual_states(query) if status is None else _chosen(status, Status, "The status")
     types = () if type is None else _chosen(type, MemoryType, "The type")
-    return Filter(space.scope(all_projects), states, types, _tags(space, tags), *_between(space, since, until))
+    return Filter(space.scope(all_projects), states, types, wanted_tags(space, tags), *_between(space, since, until))
 
 
 def turn_filter(
@@ -51,7 +51,7 @@ def _chosen(value: object, choices: object, what: str) -> tuple[str, ...]:
     return get_args(choices) if str(value).strip().lower() == "all" else (one_of(value, choices, what),)
 
 
-def _tags(space: Workspace, given: Iterable[str] | str | None) -> tuple[str, ...]:
+def wanted_tags(space: Workspace, given: Iterable[str] | str | None) -> tuple[str, ...]:
     if given is None:
         return ()
     names = given.split(",") if isinstance(given, str) else list(given) if isinstance(given, Iterable) else [given]

@@ -20,7 +20,7 @@ _ISSUED = re.compile(
       | gh[pousr]_\w{16,}+ | github_pat_\w{20,}+ | gl(?:pat|rt|dt)-[\w-]{16,}+ | whsec_\w{16,}+
       | (?:xox[a-z]|xapp)-[\w-]{10,}+ | (?:AKIA|ASIA|LTAI|AKID)[A-Za-z0-9]{12,}+
       | AIza[\w-]{30,}+ | ya29\.[\w.-]{20,}+ | GOCSPX-[\w-]{20,}+ | SG\.[\w-]{16,100}+\.[\w-]{16,}+
-      | (?:npm|hf|gsk|r8|shpat|dop_v1|lin_api|sbp|ntn)_[A-Za-z0-9]{24,}+
+      | (?:npm|hf|hov|gsk|r8|shpat|dop_v1|lin_api|sbp|ntn)_[A-Za-z0-9]{24,}+
       | (?:pypi|xai|pplx)-(?=[\w-]{0,40}\d)[\w-]{32,}+
       | hv[sb]\.[\w-]{20,}+ | AGE-SECRET-KEY-\w{20,}+ | \d{8,10}:AA[\w-]{30,}+
       | (?<![\w-])eyJ[\w-]{8,}+\.[\w-]{2,}+\.[\w-]*+

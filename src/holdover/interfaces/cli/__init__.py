@@ -18,6 +18,7 @@ from holdover.interfaces.cli import (
     memories,
     review,
     search,
+    serving,
     setup,
     store,
     tags,
@@ -53,6 +54,7 @@ _group(
     background.work,
 )
 _group("Check", doctor.doctor, search.why, evaluation.eval_)
+_group("Serve", serving.serve, serving.token)
 _group("Run by clients", background.mcp, background.hook)
 
 
