@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from holdover.errors import (
     ExcludedError,
+    ForbiddenError,
     HoldoverError,
     InputError,
     ModelError,
@@ -22,6 +23,7 @@ __version__ = "0.4.0"
 __all__ = [
     "Context",
     "ExcludedError",
+    "ForbiddenError",
     "Hit",
     "Holdover",
     "HoldoverError",

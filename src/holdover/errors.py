@@ -13,6 +13,14 @@ class NotFoundError(HoldoverError, LookupError):
     """No such memory, review, session or project."""
 
 
+class ForbiddenError(HoldoverError):
+    """Only an owner of the team may do this."""
+
+
+class ServerError(HoldoverError):
+    """The team's server is unreachable, slow or failing, or refuses the token."""
+
+
 class SettingsError(HoldoverError):
     """A setting is unknown or has a bad value."""
 

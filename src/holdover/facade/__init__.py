@@ -6,13 +6,14 @@ The parts that need numpy or the model are imported by the methods that use them
 from holdover.facade.reading import Reading
 from holdover.facade.safekeeping import Safekeeping
 from holdover.facade.serving import Serving
+from holdover.facade.sharing import Sharing
 from holdover.facade.tidying import Tidying
 from holdover.facade.transfer import Transfer
 from holdover.facade.upkeep import Upkeep
 from holdover.facade.writing import Writing
 
 
-class Holdover(Writing, Reading, Upkeep, Tidying, Safekeeping, Transfer, Serving):
+class Holdover(Writing, Reading, Upkeep, Tidying, Safekeeping, Transfer, Serving, Sharing):
     """One user's memory, seen from one project. Threads may share it, and processes may share its store.
 
     `store` is a folder, by default HOLDOVER_HOME or ~/.holdover. `project` is a name, or the `Path` of a folder;

@@ -16,7 +16,7 @@ from holdover.memory import (
     Tier,
     Turn,
 )
-from holdover.recall import inject, lookup
+from holdover.recall import inject, lookup, shared
 from holdover.upkeep.projects import ProjectGiven
 from holdover.workspace import Workspace
 
@@ -121,7 +121,7 @@ class Reading(Opened):
 
     def history(self, memory_id: str) -> list[Memory]:
         """Its correction chain, oldest first."""
-        return self._store.memories.chain(self.get(memory_id))
+        return shared.chain(self._space, self.get(memory_id))
 
     def sources(self, memory_id: str) -> list[Turn]:
         """The turns that said it, where history still holds them."""
@@ -134,7 +134,7 @@ class Reading(Opened):
         return questions.open_questions(self._space) + (questions.spot_checks(self._space) if spot_checks else [])
 
     def is_empty(self) -> bool:
-        return self._store.memories.is_empty() and self._store.turns.is_empty()
+        return self._store.memories.is_empty() and self._store.turns.is_empty() and not shared.listing(self._space, 1)
 
     def _searching(self, project: ProjectGiven, rerank: bool | None) -> Workspace:
         space = self._space if project is None else self.in_project(project)._space

@@ -65,11 +65,12 @@ class Writing(Opened):
         scope: Scope | None = None,
     ) -> Memory:
         """The memory keeps its id, and its earlier wording joins its history."""
-        from holdover.capture import edit
+        from holdover.capture import edit, sharing
 
-        return edit.revise(
-            self._space, memory_id, content=content, type=type, tags=tags, importance=importance, scope=scope
-        )
+        with sharing.carrying_over(self._space, memory_id):
+            return edit.revise(
+                self._space, memory_id, content=content, type=type, tags=tags, importance=importance, scope=scope
+            )
 
     def forget(self, memory_id: str) -> Memory:
         """Hide it. `restore` undoes this."""

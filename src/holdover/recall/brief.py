@@ -14,11 +14,11 @@ _PINNED, _PREFERENCES, _TODOS, _OTHERS = range(4)
 _SHARES = {_PINNED: 1_000, _PREFERENCES: 2, _TODOS: 1, _OTHERS: 2}
 
 
-def brief_hits(space: Workspace) -> list[Hit]:
+def brief_hits(space: Workspace, memories: Iterable[Memory]) -> list[Hit]:
     """In order of their claim to a place."""
     now = space.store.now()
     groups: dict[int, list[Hit]] = {group: [] for group in _SHARES}
-    for memory in _candidates(space):
+    for memory in memories:
         is_cold = memory.importance < _LASTING and idle_days(memory, now) > space.settings.warm_days
         if not memory.has_expired(now) and not (is_cold and group_of(memory) == _OTHERS):
             signals = {
@@ -42,7 +42,7 @@ def group_of(memory: Memory) -> int:
     return {"preference": _PREFERENCES, "todo": _TODOS}.get(memory.type, _OTHERS)
 
 
-def _candidates(space: Workspace) -> Iterable[Memory]:
+def candidates(space: Workspace) -> list[Memory]:
     memories, limit = space.store.memories, space.settings.brief_items
     ids = [
         memory_id

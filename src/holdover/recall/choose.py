@@ -15,7 +15,7 @@ from holdover.workspace import Workspace
 # Read beyond a prompt's places: a few, and one more for each that the session has had, as the best may be among those.
 _LEAST_SPARE, _MOST_SPARE = 8, 30
 # Beside a strong match, a much weaker one is noise even when it clears the floor.
-_LEAST_OF_THE_BEST = 0.6
+LEAST_OF_THE_BEST = 0.6
 # Places that a health or money fact, or a pinned one, can claim when it bears on the situation at least this surely.
 _VITAL_PLACES, _LEAST_CAUTION = 2, 0.3
 
@@ -63,7 +63,7 @@ def _cuts_by_relevance(space: Workspace, ranking: Ranking, hits: list[Hit], vita
     if "back then" in ranking.query.cues and any(hit.signals.get("time") for hit in usable):
         cuts |= {hit.key: "from another time" for hit in usable if not hit.signals.get("time") and hit.key not in vital}
         usable = [hit for hit in usable if not cuts[hit.key]]
-    least = _LEAST_OF_THE_BEST * max((hit.relevance for hit in usable), default=0)
+    least = LEAST_OF_THE_BEST * max((hit.relevance for hit in usable), default=0)
     return cuts | {
         hit.key: "much weaker than the best" for hit in usable if hit.relevance < least and hit.key not in vital
     }

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from holdover.memory import Context, Hit, Turn
-from holdover.recall.brief import brief_hits, group_of
+from holdover.recall import shared
+from holdover.recall.brief import group_of
 from holdover.recall.known import known_to_client
 from holdover.recall.last_session import last_session_note
 from holdover.recall.render import earlier_lines, fits, fits_with, fitting, render
@@ -18,7 +19,7 @@ def brief(space: Workspace, session: str | None, known: str, *, note: bool) -> C
     settings = space.settings
     lines = last_session_note(space, session) if note and settings.history and settings.brief_items else []
     lines = lines if fits(lines, settings) else []
-    hits = fitting(_not_known(brief_hits(space), known), settings.brief_items - bool(lines), settings, lines)
+    hits = fitting(_not_known(shared.for_brief(space), known), settings.brief_items - bool(lines), settings, lines)
     hits.sort(key=lambda hit: group_of(hit.memory) if hit.memory else 0)
     return _shown(space, "brief", session, render(hits, lines))
 
@@ -36,7 +37,9 @@ def context(space: Workspace, prompt: str, session: str | None, known: str) -> C
     ranking = rank(space, query, memory_filter(space, query), settings.context_items, history=False)
     hits = woken(space, [hit for hit, cut in choose(space, ranking, session, known) if not cut])
     hits = rolled_up(space, hits, session, known)
+    hits = shared.for_prompt(space, query, hits, session, known)
     if session and (hot := _top_up(space, session, hits)):
+        hot = shared.standing(space, hot)
         hits = fitting(hits + _not_known(hot, known)[:_TOP_UP_ITEMS], settings.context_items, settings)
     turns: list[Turn] = []
     if asks_about_the_past(query) and settings.history and settings.context_items:
@@ -71,6 +74,7 @@ def _shown(space: Workspace, action: str, session: str | None, result: Context, 
     if result.hits or turns:
         ids = with_sources(result.hits)
         with space.store.if_writable(), space.store.writing(bookkeeping=True):
-            space.store.sessions.mark_shown(session, ids + [turn.key for turn in turns])
+            keys = [shared.shown_key(space, hit) for hit in result.hits]
+            space.store.sessions.mark_shown(session, keys + [turn.key for turn in turns])
             space.store.audit.record(action, ids)
     return result

@@ -6,6 +6,7 @@ from typing import Any
 
 from holdover.errors import InputError
 from holdover.memory import Hit, Memory, MemoryType, Status, Turn, one_of
+from holdover.recall import shared
 from holdover.workspace import Workspace
 
 MAX_HITS = 10_000
@@ -16,7 +17,9 @@ def recall(space: Workspace, text: str, limit: int, filters: Mapping[str, Any]) 
     from holdover.recall.floor import woken
     from holdover.recall.summaries import led_by_summaries
 
-    hits = find(space, text, limit, filters, history=False)
+    hits = shared.for_search(
+        space, lambda each: find(each, text, limit, filters, history=False), limit, filters["all_projects"]
+    )
     if not any(value for name, value in filters.items() if name != "all_projects"):  # a summary may go beyond a filter
         hits = led_by_summaries(space, hits, limit)
     if hits:
@@ -53,11 +56,11 @@ def listing(
     )
     if memories:
         space.store.record_read("list")
-    return memories
+    return shared.marked(space, memories)
 
 
 def get(space: Workspace, memory_id: str) -> Memory:
-    memory = space.store.memories.get(memory_id)
+    memory = shared.get(space, memory_id)
     space.store.record_read("get", [memory.id])
     return memory
 
@@ -70,7 +73,7 @@ def get_many(space: Workspace, memory_ids: list[str]) -> list[Memory]:
 
 
 def sources(space: Workspace, memory_id: str) -> list[Turn]:
-    keys = space.store.memories.sources(space.store.memories.get(memory_id).id)
+    keys = space.store.memories.sources(shared.get(space, memory_id).id)
     return sorted(space.store.turns.by_keys(keys), key=lambda turn: turn.at)
 
 

@@ -22,6 +22,7 @@ from holdover.interfaces.cli import (
     setup,
     store,
     tags,
+    team,
     tidy,
 )
 
@@ -53,6 +54,7 @@ _group(
     key.key,
     background.work,
 )
+_group("Share", team.share, team.unshare, team.team)
 _group("Check", doctor.doctor, search.why, evaluation.eval_)
 _group("Serve", serving.serve, serving.token)
 _group("Run by clients", background.mcp, background.hook)

@@ -71,6 +71,8 @@ def remember(
         print_memory("Remembered", saved, as_json)
         for old in () if as_json else map(memory.get, saved.replaces):
             print_memory("Replaces  ", old, as_json)
+            if memory.was_shared(old.id):
+                say(f"Your team no longer has that. `holdover share {saved.short_id}` gives them the new one.")
 
 
 def list_(
@@ -115,6 +117,7 @@ def show(memory_id: MemoryId, project: Project = None, user: User = None, as_jso
             ("importance", found.importance),
             ("confidence", f"{found.confidence:.2f}" + " (unconfirmed)" * found.unconfirmed),
             ("origin", found.origin),
+            ("shared by", found.author),
             ("said", day(found.said_at)),
             ("expires", found.expires_at and day(found.expires_at)),
             ("shown", found.shown_count),

@@ -44,6 +44,7 @@ def memory_row(memory: Memory, *, with_project: bool = False) -> str:
     notes += ["global"] * (memory.project is None) + ["pinned"] * (memory.importance == PINNED)
     notes += [memory.reason or memory.status] * (memory.status != "active")
     notes += [f"summary of {len(memory.summarises)}"] * bool(memory.summarises)
+    notes += [f"shared by {memory.author}"] * bool(memory.author)
     kind = typer.style(f"{memory.type:<10}", fg=_TYPE_COLOURS[memory.type])
     tail = dim(f"  ({', '.join(notes)})") if notes else ""
     return f"{dim(memory.short_id)}  {dim(day(memory.said_at))}  {kind}  {one_line(memory.content)}{tail}"
