@@ -9,7 +9,7 @@ from holdover.recall.brief import group_of
 from holdover.recall.known import known_to_client
 from holdover.recall.last_session import last_session_note
 from holdover.recall.render import earlier_lines, fits, fits_with, fitting, render
-from holdover.recall.summaries import rolled_up, with_sources
+from holdover.recall.summaries import rolled_up, sources_of
 from holdover.workspace import Workspace
 
 _TOP_UP_ITEMS, _HOT_READ = 2, 30
@@ -58,7 +58,7 @@ def _top_up(space: Workspace, session: str, chosen: list[Hit]) -> list[Hit]:
     prompts = store.turns.count_prompts(space.project, session)
     if not prompts or prompts % settings.top_up_prompts:
         return []
-    had = store.sessions.shown(session) | set(with_sources(chosen))
+    had = store.sessions.shown(session) | {hit.key for hit in chosen} | set(sources_of(chosen))
     hot = store.memories.hot(space.scope() or (), since, settings.hot_uses, _HOT_READ)
     return [
         Hit(0, {"hot": 0}, memory) for memory in hot if memory.id not in had and not memory.has_expired(store.now())
@@ -72,9 +72,9 @@ def _not_known(hits: list[Hit], known: str) -> list[Hit]:
 
 def _shown(space: Workspace, action: str, session: str | None, result: Context, turns: Sequence[Turn] = ()) -> Context:
     if result.hits or turns:
-        ids = with_sources(result.hits)
+        ids = [hit.key for hit in result.hits] + sources_of(result.hits)
         with space.store.if_writable(), space.store.writing(bookkeeping=True):
-            keys = [shared.shown_key(space, hit) for hit in result.hits]
+            keys = [shared.shown_key(space, hit) for hit in result.hits] + sources_of(result.hits)
             space.store.sessions.mark_shown(session, keys + [turn.key for turn in turns])
             space.store.audit.record(action, ids)
     return result

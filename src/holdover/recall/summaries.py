@@ -45,13 +45,13 @@ def rolled_up(space: Workspace, hits: list[Hit], session: str | None, known: str
     """For a prompt. A summary takes its sources' place, unless that would say something a second time."""
     for summary, covered in summaries_for(space, hits):
         had, is_known = space.store.sessions.shown(session) if session else set(), known_to_client(known)
-        sources = space.store.memories.by_ids(with_sources([summary])[1:])
+        sources = space.store.memories.by_ids(sources_of([summary]))
         fewer = [summary if hit is covered[0] else hit for hit in hits if hit is covered[0] or hit not in covered]
         if not any(each.id in had or is_known(each.content) for each in sources) and fits_with(fewer, space.settings):
             hits = fewer
     return hits
 
 
-def with_sources(hits: Sequence[Hit]) -> list[str]:
-    """The ids of all the memories that these put in front of the model."""
-    return [key for hit in hits for key in (hit.key, *(hit.memory.summarises if hit.memory else ()))]
+def sources_of(hits: Sequence[Hit]) -> list[str]:
+    """The ids of the memories that the summaries among them stand for."""
+    return [source_id for hit in hits if hit.memory for source_id in hit.memory.summarises]
