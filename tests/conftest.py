@@ -15,6 +15,8 @@ from support.scripted_llm import finds_nothing
 
 from holdover import Holdover
 
+pytest_plugins = ["support.stores"]
+
 INHERITED = (
     "ANTHROPIC_",
     "CLAUDE",
@@ -22,6 +24,7 @@ INHERITED = (
     "XDG_",
     "CODEX_",
     "OPENAI_",
+    "PG",
     "GIT_DIR",
     "GIT_WORK_TREE",
     "GIT_INDEX_FILE",

@@ -16,8 +16,8 @@ class Checkout(NamedTuple):
 
 class Checkouts(Table):
     def all(self) -> list[Checkout]:
-        rows = self._rows(f"SELECT {', '.join(Checkout._fields)} FROM checkouts WHERE user_id = :user ORDER BY folder")
-        return list(map(Checkout._make, rows))
+        rows = self._rows(f"SELECT {', '.join(Checkout._fields)} FROM checkouts WHERE user_id = :user")
+        return sorted(map(Checkout._make, rows))
 
     def has_project(self, name: str) -> bool:
         name = name.encode(errors="replace").decode()
@@ -33,6 +33,6 @@ class Checkouts(Table):
 
     def move_project(self, old: str, new: str) -> None:
         self._rows("DELETE FROM news WHERE user_id = :user AND project = :old", old=old)
-        for table in ("checkouts", "memories", "turns", "sessions"):
+        for table in ("checkouts", "memories", "turns", "sessions", "teams"):
             self._rows(f"UPDATE {table} SET project = :new WHERE user_id = :user AND project = :old", old=old, new=new)
         self._advance("removals")

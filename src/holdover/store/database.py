@@ -1,20 +1,71 @@
 """What the store needs of a database driver, and the base of its tables."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime, timedelta
-from typing import Any, Protocol
+from pathlib import Path
+from typing import Any, Protocol, Self
+
+from holdover.store.keys import Key
 
 Clock = Callable[[], datetime]
+Stream = Callable[[str, Mapping[str, Any]], Iterator[Any]]
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class Database(Protocol):
+    """What runs SQL."""
+
     def rows(self, sql: str, values: Mapping[str, Any] | None = None) -> list[Any]: ...
     def has_table(self, name: str) -> bool: ...
     def transaction(self, *, bookkeeping: bool = False) -> AbstractContextManager[None]: ...
+
+
+class Driver(Database, Protocol):
+    """One user's open database, of either kind."""
+
+    @property
+    def path(self) -> Path:
+        """SQLite's file. With PostgreSQL there is none, and it only gives this user's lock files their name."""
+
+    @property
+    def key(self) -> Key: ...
+    @property
+    def lock(self) -> AbstractContextManager[Any]: ...
+    def snapshot(self) -> AbstractContextManager[Stream]: ...
+    def beside(self, user: str, *, create: bool) -> Self | None: ...
+    def scrub(self) -> None: ...
+    def close(self) -> None: ...
+
+
+class Shared(ABC):
+    """What PostgreSQL has besides. It is declared here so that telling the two apart need not import psycopg."""
+
+    place: str  # the URL, less its password
+
+    @property
+    @abstractmethod
+    def losses(self) -> int:
+        """Rises when the database may have lost its last bookkeeping, or been restored."""
+
+    @abstractmethod
+    def claim(self, sql: str, values: Mapping[str, Any]) -> list[Any]:
+        """One write that locks its own rows, and so need not wait for the user's writer."""
+
+    @abstractmethod
+    def survey(self, sql: str, values: Mapping[str, Any]) -> list[str]:
+        """The names of users, from a query that sees everyone's counters and jobs. What is sealed stays so."""
+
+    @abstractmethod
+    def size(self) -> int:
+        """Of all users' tables and indexes, in bytes."""
+
+    @abstractmethod
+    def rekey(self, key: Key) -> None:
+        """For every user, all or nothing. It is refused while another process is connected."""
 
 
 class Table:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, get_args
 
-from holdover.store.database import Table, listed
+from holdover.store.database import Shared, Table, listed
 
 # In the order that they run. Reading goes first: a turn is searchable by keyword before it has a vector.
 JobKind = Literal["read", "embed", "backup", "tidy", "batch", "extract", "judge", "distil"]
@@ -16,7 +16,8 @@ _HOUR, _DAY = 3_600, 86_400
 _IS_LOCAL = f"kind IN {LOCAL_KINDS}"
 # Nothing waits longer than its last retry, so a later time means that the clock was set back.
 _LONGEST_WAIT = f"CASE WHEN {_IS_LOCAL} THEN {_HOUR} ELSE {_DAY} END"
-_DUE = f"user_id = :user AND (due_at <= :now OR due_at > :now + 2 * {_LONGEST_WAIT})"
+_IS_DUE = f"(due_at <= :now OR due_at > :now + 2 * {_LONGEST_WAIT})"
+_DUE = f"user_id = :user AND {_IS_DUE}"
 _RANK = f"CASE kind {' '.join(f'WHEN {kind!r} THEN {rank}' for rank, kind in enumerate(get_args(JobKind)))} END"
 # What was just said is read by the model ahead of a backlog, and ahead of what has failed before.
 _ORDER = f"{_RANK}, CASE WHEN {_IS_LOCAL} THEN due_at ELSE attempts END, due_at DESC"
@@ -39,12 +40,15 @@ class Job(NamedTuple):
 class Jobs(Table):
     def add(self, kind: JobKind, subject: str = "", *, delay: float | None = None) -> None:
         """Asking again for a waiting job does not make a second one. A `delay` puts off one that is not yet due."""
-        put_off = f", due_at = CASE WHEN jobs.due_at <= {self._now()} THEN jobs.due_at ELSE :due_at END"
-        self._insert(
-            "jobs",
-            {"kind": kind, "subject": subject, "asked": 1, "attempts": 0, "due_at": self._now() + (delay or 0)},
-            "ON CONFLICT (user_id, kind, subject) DO UPDATE SET asked = jobs.asked + 1"
-            + ("" if delay is None else put_off),
+        put_off = ", due_at = CASE WHEN jobs.due_at <= :now THEN jobs.due_at ELSE :now + :delay END"
+        self._rows(
+            "INSERT INTO jobs (user_id, kind, subject, asked, attempts, due_at) "
+            "VALUES (:user, :kind, :subject, 1, 0, :now + :delay) "
+            f"ON CONFLICT (user_id, kind, subject) DO UPDATE SET asked = jobs.asked + 1{put_off * (delay is not None)}",
+            kind=kind,
+            subject=subject,
+            now=self._now(),
+            delay=delay or 0.0,
         )
 
     def any_due(self, kinds: Sequence[JobKind]) -> bool:
@@ -60,15 +64,25 @@ class Jobs(Table):
         marks, values = listed(kinds)
         first = f"SELECT kind, subject FROM jobs WHERE {_DUE} AND kind IN ({marks}) ORDER BY {_ORDER} LIMIT 1"
         until = f":now + {_LEASE_SECONDS} + CASE WHEN {_IS_LOCAL} THEN 0 ELSE {2 * llm_seconds} END"
-        with self._database.transaction():
-            rows = self._rows(
-                f"UPDATE jobs SET lease = :lease, due_at = {until}, attempts = attempts + 1 "
-                f"WHERE {_DUE} AND (kind, subject) = ({first}) RETURNING {', '.join(Job._fields)}",
-                lease=os.urandom(8).hex(),
-                now=self._now(),
-                **values,
-            )
+        values |= {"lease": os.urandom(8).hex(), "now": self._now(), "user": self._user}
+        lease = (
+            f"UPDATE jobs SET lease = :lease, due_at = {until}, attempts = attempts + 1 "
+            f"WHERE {_DUE} AND (kind, subject) = ({first} {{}}) RETURNING {', '.join(Job._fields)}"
+        )
+        if isinstance(self._database, Shared):
+            rows = self._database.claim(lease.format("FOR UPDATE SKIP LOCKED"), values)
+        else:
+            with self._database.transaction():
+                rows = self._database.rows(lease.format(""), values)
         return Job._make(rows[0]) if rows else None
+
+    def users_due(self, kinds: Sequence[JobKind]) -> list[str]:
+        """All in the database who have such a job due, the longest waiting first. A file holds only its own user."""
+        if not isinstance(self._database, Shared):
+            return [self._user] * self.any_due(kinds)
+        marks, values = listed(kinds)
+        sql = f"SELECT user_id FROM jobs WHERE {_IS_DUE} AND kind IN ({marks}) GROUP BY user_id ORDER BY min(due_at)"
+        return self._database.survey(sql, values | {"now": self._now()})
 
     def renew(self, job: Job, seconds: float = _LEASE_SECONDS) -> None:
         """For a job that may run for longer than its lease."""

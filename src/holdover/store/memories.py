@@ -8,7 +8,7 @@ from typing import Any, get_args
 from holdover.errors import InputError, NotFoundError
 from holdover.memory import PINNED, Memory, MemoryType, Status
 from holdover.store.database import listed, to_time
-from holdover.store.searchable import Encoded, SearchableTable, joined
+from holdover.store.searchable import Encoded, SearchableTable
 
 VITAL = 1  # the one trait that a memory can have
 _LEAST_ID_PREFIX = 4
@@ -27,12 +27,19 @@ _SELECT = (
 
 class Memories(SearchableTable):
     _name, _key = "memories", "id"
-    _index_columns = (
-        joined(
-            "CASE origin WHEN 'summary' THEN origin ELSE status END", "coalesce(reason, '')", "type", "tags", "project"
-        )
-        + f", '', 0, said_at, CASE WHEN sensitive = 1 OR importance = {PINNED} THEN {VITAL} ELSE 0 END"
+    _facet_columns = (
+        "CASE origin WHEN 'summary' THEN origin ELSE status END",
+        "coalesce(reason, '')",
+        "type",
+        "tags",
+        "project",
     )
+    _session_columns = ("''",)
+    _number_columns = f"0, said_at, CASE WHEN sensitive = 1 OR importance = {PINNED} THEN {VITAL} ELSE 0 END"
+
+    was_edited = False  # since `Store.writing` last looked
+
+    was_edited = False  # since `Store.writing` last looked
 
     def add(self, memory: Memory, encoded: Encoded) -> None:
         values = {name: getattr(memory, name) for name in _COLUMNS}
@@ -80,9 +87,9 @@ class Memories(SearchableTable):
         return [json.loads(tags) for (tags,) in rows]
 
     def tagged(self, tag: str) -> list[str]:
-        sql = "SELECT id, tags FROM memories WHERE user_id = :user AND replace(tags, :tag, '') <> tags"
-        rows = self._rows(sql, tag=json.dumps(tag, ensure_ascii=False))
-        return [memory_id for memory_id, tags in rows if tag in json.loads(tags)]
+        spelled = json.dumps(tag, ensure_ascii=False)
+        rows = (row for page in self.pages("id, tags", "AND tags <> '[]'") for row in page)
+        return [memory_id for _, memory_id, tags in rows if spelled in tags and tag in json.loads(tags)]
 
     def listing(
         self, projects: Iterable[str] | None, status: Status | None, type: MemoryType | None, limit: int | None
@@ -159,6 +166,7 @@ class Memories(SearchableTable):
     def delete(self, memory_id: str) -> None:
         self._drop_summary_of(memory_id)
         self._rows("DELETE FROM memories WHERE user_id = :user AND id = :id", id=memory_id)
+        self._insert("erased", {"id": memory_id}, "ON CONFLICT DO NOTHING")  # so that no import brings it back
         for table in ("sources", "unjudged", "waiting_tags", "checked", "tidied"):
             self._rows(f"DELETE FROM {table} WHERE user_id = :user AND memory_id = :id", id=memory_id)
         self._advance("removals")
@@ -172,6 +180,7 @@ class Memories(SearchableTable):
 
     def _drop_summary_of(self, memory_id: str, changes: dict[str, Any] | None = None) -> None:
         """Every write comes through here, so no summary outlives a change to what it says."""
+        self.was_edited = True
         sql = "SELECT summarised_by FROM memories WHERE user_id = :user AND id = :id"
         if summary_id := self._value(sql, id=memory_id):
             source = self.get(memory_id)

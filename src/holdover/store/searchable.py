@@ -1,12 +1,13 @@
 """What memories and turns have in common: rows that carry their terms and vectors, and a change counter."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from holdover.store.database import Table, listed
+from holdover.store.database import Shared, Table, listed
 
 _SEPARATOR = "\x1f"
+_PAGE_ROWS = 500
 
 
 class Encoded(NamedTuple):
@@ -72,32 +73,47 @@ class Lacking(NamedTuple):
     content: str
 
 
-def joined(*columns: str) -> str:
-    """SQL for one string that holds them all, which is much quicker to fetch than several."""
-    return f" || '{_SEPARATOR}' || ".join(columns)
-
-
 class SearchableTable(Table):
     _name: str
     _key: str
-    _index_columns: str  # facet, session, position, time and traits
+    _facet_columns: tuple[str, ...]
+    _session_columns: tuple[str, ...]
+    _number_columns: str  # position, time and traits
 
     def is_empty(self) -> bool:
         return not self._value(f"SELECT 1 FROM {self._name} WHERE user_id = :user LIMIT 1")
 
     def changed_since(self, change: int, limit: int) -> IndexRows | None:
+        """Each group of columns becomes one string. SQL is much quicker at that, but cannot join sealed text."""
+        is_sealed, groups = isinstance(self._database, Shared), (self._facet_columns, self._session_columns)
+        grouped = ", ".join((", " if is_sealed else f" || '{_SEPARATOR}' || ").join(group) for group in groups)
         rows = self._rows(
-            f"SELECT change, {self._key}, {self._index_columns}, terms, coalesce(vector, :none), embedder, "
+            f"SELECT change, {self._key}, {grouped}, {self._number_columns}, terms, coalesce(vector, :none), embedder, "
             f"more_vectors FROM {self._name} WHERE user_id = :user AND change > :change ORDER BY change LIMIT :limit",
             none=b"",
             change=change,
             limit=limit,
         )
-        return IndexRows._make(zip(*rows, strict=True)) if rows else None
+        if not rows:
+            return None
+        columns: list[Sequence[Any]] = list(zip(*rows, strict=True))
+        for place, group in enumerate(groups if is_sealed else (), 2):
+            span = slice(place, place + len(group))
+            columns[span] = [list(map(_SEPARATOR.join, zip(*columns[span], strict=True)))]
+        return IndexRows._make(columns)
 
     def removals(self) -> int:
-        """Rises when rows vanish or move in bulk, which the change counter cannot show."""
-        return self._counter("removals")
+        """Changes when rows vanish or move in bulk, which the change counter cannot show."""
+        count = self._counter("removals")  # first, as it may be what finds the connection lost
+        return count + (self._database.losses << 32 if isinstance(self._database, Shared) else 0)
+
+    def pages(self, columns: str, where: str = "") -> Iterator[list[Any]]:
+        """Every row, for searching text in Python. The first column of each is its change number."""
+        select = f"SELECT change, {columns} FROM {self._name} WHERE user_id = :user {where}"
+        after = 0
+        while rows := self._rows(f"{select} AND change > :after ORDER BY change LIMIT {_PAGE_ROWS}", after=after):
+            yield rows
+            after = rows[-1][0]
 
     def lacking_vectors(
         self, embedder: str, limit: int, most_bytes: int = 2**62, skipped_projects: Sequence[str] = ()

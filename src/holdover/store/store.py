@@ -1,6 +1,6 @@
 """One user's tables."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -9,7 +9,7 @@ from holdover.errors import StoreError
 from holdover.store.audit import Audit
 from holdover.store.backlog import Unjudged, Unread
 from holdover.store.checkouts import Checkouts
-from holdover.store.database import Clock, Table
+from holdover.store.database import Clock, Driver, Shared, Table
 from holdover.store.jobs import Jobs
 from holdover.store.memories import Memories
 from holdover.store.reviews import Reviews
@@ -24,8 +24,12 @@ if TYPE_CHECKING:
 
 
 class Store:
-    def __init__(self, database: Sqlite, user: str, clock: Clock, interface: str) -> None:
+    def __init__(self, database: Driver, user: str, clock: Clock, interface: str) -> None:
         self.database = database
+        # One of these is the same driver, for what only its kind has. The other is none.
+        self.sqlite = database if isinstance(database, Sqlite) else None
+        self.postgres = database if isinstance(database, Shared) else None
+        self.location = self.postgres.place if self.postgres else str(database.path)
         self.user, self.now, self.interface = user, clock, interface
         self.memories = Memories(database, user, clock)
         self.turns = Turns(database, user, clock)
@@ -38,6 +42,24 @@ class Store:
         self.spend = Spend(database, user, clock)
         self.tags = Tags(database, user, clock)
         self.audit = Audit(database, user, clock, interface)
+        self.after_edit: Callable[[], None] = lambda: None  # run once a change to a memory is committed
+        self._others: dict[str, Store] = {}
+        self._depth = 0
+
+    def beside(self, user: str, *, create: bool = False) -> Store | None:
+        """Another user's store in the same place, such as a team's. It stays open until this one is closed."""
+        with self.database.lock:
+            if user not in self._others and (database := self.database.beside(user, create=create)):
+                self._others[user] = Store(database, user, self.now, self.interface)
+            return self._others.get(user)
+
+    def size(self) -> int:
+        """In bytes. On PostgreSQL it is that of all users."""
+        return self.postgres.size() if self.postgres else self.database.path.stat().st_size
+
+    def close(self) -> None:
+        for store in (*self._others.values(), self):
+            store.database.close()
 
     def table[Kind: Table](self, kind: type[Kind]) -> Kind:
         """For the tables that hooks never use, and so need not import."""
@@ -61,6 +83,7 @@ class Store:
         with self.database.lock:
             index = self.__dict__.get("memory_index")
             read_to = index and index.read_to
+            self._depth += 1
             try:
                 with self.database.transaction(bookkeeping=bookkeeping):
                     yield
@@ -68,6 +91,11 @@ class Store:
                 if (index := self.__dict__.get("memory_index")) and index.read_to != read_to:
                     index.clear()  # it may have read rows that are now rolled back
                 raise
+            finally:
+                self._depth -= 1
+            if self.memories.was_edited and not self._depth:
+                self.memories.was_edited = False
+                self.after_edit()
 
     @contextmanager
     def if_writable(self) -> Iterator[None]:

@@ -8,7 +8,7 @@ from holdover.store.database import Table, to_time
 class Tags(Table):
     def meanings(self) -> dict[str, str]:
         """What each name stands for: itself if approved, another tag if an alias, and '' if rejected."""
-        return dict(self._rows("SELECT name, meaning FROM tags WHERE user_id = :user"))
+        return dict(sorted(self._rows("SELECT name, meaning FROM tags WHERE user_id = :user")))
 
     def set_meaning(self, name: str, meaning: str) -> None:
         """Its aliases follow it, and it stops waiting."""
@@ -23,13 +23,13 @@ class Tags(Table):
         self._insert("waiting_tags", values, "ON CONFLICT DO NOTHING")
 
     def waiting_names(self) -> list[str]:
-        return [name for (name,) in self._rows("SELECT DISTINCT name FROM waiting_tags WHERE user_id = :user")]
+        return sorted(name for (name,) in self._rows("SELECT DISTINCT name FROM waiting_tags WHERE user_id = :user"))
 
     def waiting(self) -> dict[str, list[tuple[str, datetime]]]:
         """For each name, the memories that it was proposed for and when, oldest first."""
         found: dict[str, list[tuple[str, datetime]]] = {}
-        for name, memory_id, at in self._rows(
-            "SELECT name, memory_id, created_at FROM waiting_tags WHERE user_id = :user ORDER BY created_at, name"
+        for at, name, memory_id in sorted(
+            self._rows("SELECT created_at, name, memory_id FROM waiting_tags WHERE user_id = :user")
         ):
             found.setdefault(name, []).append((memory_id, to_time(at)))
         return found

@@ -9,7 +9,7 @@ from typing import Any
 
 from holdover.memory import Turn
 from holdover.store.database import listed, to_time
-from holdover.store.searchable import Encoded, SearchableTable, joined
+from holdover.store.searchable import Encoded, SearchableTable
 from holdover.text.traits import traits_of
 
 _LONGEST_REPLY_TURNS = 300
@@ -21,10 +21,9 @@ _NO_TEXT: dict[str, Any] = {"content": "", "name": None, "kept": 0, "traits": 0}
 
 class Turns(SearchableTable):
     _name, _key = "turns", "key"
-    _index_columns = (
-        joined("CASE kept WHEN 1 THEN role ELSE 'blank' END", "''", "coalesce(name, '')", "'[]'", "project")
-        + f", {joined('session', 'project')}, position, at, coalesce(traits, 0)"
-    )
+    _facet_columns = ("CASE kept WHEN 1 THEN role ELSE 'blank' END", "''", "coalesce(name, '')", "'[]'", "project")
+    _session_columns = ("session", "project")
+    _number_columns = "position, at, coalesce(traits, 0)"
 
     def add(self, turn: Turn, encoded: Encoded | None) -> bool:
         """Whether it was new. With no `encoded`, its text is not kept."""
@@ -84,7 +83,8 @@ class Turns(SearchableTable):
         return self._select(tail, project=project or "", attended=int(attended), limit=limit)
 
     def containing(self, text: str) -> list[Turn]:
-        return self._select("AND replace(content, :text, '') <> content", text=text)
+        found = ([key for _, key, content in page if text in content] for page in self.pages("key, content"))
+        return [turn for keys in found if keys for turn in self.by_keys(keys)]
 
     def counts(self) -> list[tuple[str, int]]:
         return self._rows("SELECT project, count(*) FROM turns WHERE user_id = :user AND kept = 1 GROUP BY project")

@@ -1,0 +1,203 @@
+"""One database as this process knows it: a pool of connections, which every user's store shares."""
+
+import atexit
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import psycopg
+from psycopg import errors, sql
+from psycopg.conninfo import conninfo_to_dict
+from psycopg_pool import ConnectionPool, PoolTimeout
+
+from holdover.errors import SettingsError, StoreError
+from holdover.settings import Settings, without_password
+from holdover.store.keys import Key, find_key
+from holdover.store.postgres import keyring, schema
+from holdover.store.postgres.sealing import MasterKey
+from holdover.store.postgres.statements import Statements
+
+_CONNECT_SECONDS = 5
+# A lost peer is noticed within half a minute: by us, and by the database, which then frees that user's lock.
+_DEFAULTS: dict[str, Any] = {
+    "connect_timeout": _CONNECT_SECONDS,
+    "application_name": "holdover",
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 30_000,
+}
+_SESSION = (
+    f"SET search_path = {schema.SCHEMA}; SET default_transaction_isolation = 'read committed'; SET jit = off; "
+    "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3"
+)
+
+
+class Pooled(psycopg.Connection[Any]):
+    user: str | None = None  # whose rows it sees
+    proof: bytes | None = None  # of the key that the database had when this joined the pool
+
+
+class Server:
+    def __init__(self, url: str, connections: int) -> None:
+        self.place, self.statements = without_password(url), Statements()
+        self.losses = 0  # of connections. After one, the database may have gone back a little in time.
+        self._options: dict[str, Any] = (
+            _DEFAULTS | _parsed(url) | {"autocommit": True, "cursor_factory": psycopg.RawCursor}
+        )
+        self._connections, self._lock = connections, threading.Lock()
+        self._pool: ConnectionPool[Pooled] | None = None
+        self._keys: dict[str, MasterKey] = {}
+        self._commands: dict[str, Key | None] = {}
+
+    def unlock(self, settings: Settings, secret: str | None, make_key: Callable[[], Key]) -> tuple[Key, MasterKey]:
+        """Only the first opening with a key goes to the database, or runs the key's command."""
+        with self._lock:
+            command = settings.key_command
+            key = Key(secret, "the key argument") if secret else self._commands.get(command) or find_key(settings)
+            if not key or key.secret not in self._keys:
+                with self.as_owner() as connection:
+                    schema.set_up(connection)
+                    key, master = keyring.unlock(connection, key, make_key, self.place)
+                self._keys[key.secret] = master
+            if key.source == "key_command":
+                self._commands[command] = key
+            return key, self._keys[key.secret]
+
+    @contextmanager
+    def as_owner(self) -> Iterator[Pooled]:
+        """A connection of its own, with the rights of the URL's role."""
+        with self.explained(), Pooled.connect(**self._options) as connection:
+            connection.execute(_SESSION)
+            yield connection
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        try:
+            yield
+        except psycopg.Error as error:
+            raise self._explain(error) from None
+
+    @contextmanager
+    def connection(self, user: str, seconds: float) -> Iterator[Pooled]:
+        """One that sees only this user's rows."""
+        pool = self._pool or self._open_pool()
+        connection = self._borrow(pool, seconds)
+        try:
+            if connection.proof is None:
+                _prepare(connection)
+            if connection.user != user:
+                connection.user = None
+                connection.execute("SELECT set_config('holdover.user', $1, false)", [user])
+                connection.user = user
+            yield connection
+        finally:
+            is_lost = connection.broken
+            self.losses += is_lost
+            pool.putconn(connection)
+            if is_lost:
+                pool.check()  # the others have probably gone with it
+
+    def forget_keys(self) -> None:
+        self._keys.clear()
+        self._commands.clear()
+
+    def close(self) -> None:
+        """The next use connects again."""
+        with self._lock:
+            pool, self._pool = self._pool, None
+            self.losses += 1
+            self.forget_keys()
+        if pool:
+            pool.close(timeout=1)
+
+    def _explain(self, error: psycopg.Error) -> StoreError:
+        """Its detail is left out, as that can quote a row."""
+        cause = error.diag.message_primary or " ".join(str(error).split("\n")[0].split())
+        match error:
+            case errors.LockNotAvailable():
+                return StoreError(f"The store in {self.place} is locked by another program.")
+            case errors.DiskFull():
+                return StoreError(f"The disk that holds {self.place} is full.")
+            case errors.ReadOnlySqlTransaction():
+                return StoreError(f"{self.place} is read-only.")
+            case errors.InsufficientPrivilege():
+                return StoreError(f"The URL's role lacks a right in {self.place}: {cause}. Open it as its owner.")
+        return StoreError(f"Cannot use {self.place}: {cause.rstrip('.')}.")
+
+    def _open_pool(self) -> ConnectionPool[Pooled]:
+        with self._lock:
+            # Left alone, the pool would wait ever longer between tries, and so be late when the database returns.
+            self._pool = self._pool or ConnectionPool(
+                connection_class=Pooled,
+                kwargs=self._options,
+                min_size=1,
+                max_size=self._connections,
+                reconnect_timeout=0.5,
+                open=True,
+            )
+            return self._pool
+
+    def _borrow(self, pool: ConnectionPool[Pooled], seconds: float) -> Pooled:
+        """Waits out a restart. Each asking makes the pool try to connect again."""
+        deadline = time.monotonic() + seconds
+        while True:
+            try:
+                return pool.getconn(timeout=1)
+            except PoolTimeout:
+                if time.monotonic() > deadline:
+                    with self.as_owner():  # which names the cause, if the database is at fault
+                        raise StoreError(f"Every connection to {self.place} is busy.") from None
+
+
+_servers: dict[str, Server] = {}
+
+
+def server_at(url: str, connections: int) -> Server:
+    return _servers.get(url) or _servers.setdefault(url, Server(url, connections))
+
+
+@atexit.register
+def close_all() -> None:
+    for server in list(_servers.values()):
+        server.close()
+
+
+def _leave_to_parent() -> None:
+    """After a fork, a child that used its parent's connections would get answers meant for another user."""
+    for server in _servers.values():
+        _inherited.append(server._pool)
+        server._pool, server._lock = None, threading.Lock()
+
+
+_inherited: list[object] = []  # kept, as freeing them would wait for threads that the child does not have
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_leave_to_parent)
+
+
+def _parsed(url: str) -> dict[str, Any]:
+    """What libpq says of a bad URL quotes it, and a stray `@` or `/` makes part of a password into a host."""
+    try:
+        options = conninfo_to_dict(url)
+    except psycopg.Error, UnicodeError:
+        options = None
+    if options is None or any("@" in str(options.get(name, "")) for name in ("host", "port", "dbname")):
+        raise SettingsError(
+            "The database URL is not valid. Its form is postgresql://USER:PASSWORD@HOST:PORT/DATABASE, "
+            "and a password's special characters are percent-encoded, such as %40 for @ and %2F for /."
+        )
+    return options
+
+
+def _prepare(connection: Pooled) -> None:
+    connection.prepare_threshold, connection.prepared_max = 1, 300
+    connection.execute(_SESSION)
+    if schema.bypasses_security(connection):
+        connection.execute(sql.SQL("SET ROLE {}").format(sql.Identifier(schema.ROLE)))
+        if schema.bypasses_security(connection):
+            raise StoreError(f"The role {schema.ROLE} bypasses row-level security. Give it NOSUPERUSER NOBYPASSRLS.")
+    connection.execute(f"SELECT pg_advisory_lock_shared({keyring.KEY_LOCK})")
+    connection.proof = b"".join(proof for (proof,) in connection.execute("SELECT proof FROM keyring"))
