@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 class Serving(Opened):
     def page(self, cursor: str | None = None, limit: int = 50, **filters: Any) -> Page[Memory]:
-        """Memories, the last stored first. The filters are `status`, `type`, `tags` and `all_projects`."""
+        """Memories, the last stored first. The filters are `status`, `type`, `tags`, `tier` and `all_projects`."""
         from holdover.recall.paging import Wanted, page
 
         return page(self._space, Wanted(**filters), cursor, limit)

@@ -1,11 +1,15 @@
 """Walks the memories from newest to oldest, at a cost that does not grow with how far along the walk is."""
 
-import json
-from collections.abc import Sequence
+from collections.abc import Collection
 from typing import Any, NamedTuple, get_args
 
-from holdover.memory import MemoryType, Status
+from holdover.memory import MemoryType, Status, Tier
 from holdover.store.database import Table, listed
+
+# As `tier_of` has them, from columns that the index of age holds.
+_HOT = "(coalesce(last_used_at, 0) >= :hot_since AND used_count >= :hot_uses)"
+_LATELY = "(said_at >= :warm_since OR coalesce(last_used_at, 0) >= :warm_since)"
+_TIERS = {"hot": _HOT, "warm": f"NOT {_HOT} AND {_LATELY}", "cold": f"NOT {_HOT} AND NOT {_LATELY}"}
 
 
 class Place(NamedTuple):
@@ -15,28 +19,46 @@ class Place(NamedTuple):
     id: str
 
 
-class Pages(Table):
-    def after(
-        self, place: Place, projects: Sequence[str] | None, status: Status | None, type: MemoryType | None, limit: int
-    ) -> list[Place]:
-        where, values = "", dict[str, Any](place._asdict())
-        if projects is not None:
-            marks, items = listed(projects)
-            # The `||` keeps the planner on the index of age, which needs no sorting.
-            where, values = f"AND project || '' IN ({marks})", values | items
-        sql = (
-            "SELECT created_at, id FROM memories WHERE user_id = :user AND status = :status "
-            f"AND (created_at, id) < (:created_at, :id) {where} {'AND type = :type' if type else ''} "
-            "ORDER BY created_at DESC, id DESC LIMIT :limit"
-        )
-        rows = [
-            row
-            for each in ([status] if status else get_args(Status))
-            for row in self._rows(sql, status=each, type=type, limit=limit, **values)
-        ]
-        return sorted(map(Place._make, rows), reverse=True)[:limit]
+class TierBounds(NamedTuple):
+    hot_since: float
+    hot_uses: int
+    warm_since: float
 
-    def tags(self, places: Sequence[Place]) -> dict[str, list[str]]:
-        marks, values = listed(place.id for place in places)
-        rows = self._rows(f"SELECT id, tags FROM memories WHERE user_id = :user AND id IN ({marks})", **values)
-        return {memory_id: json.loads(tags) for memory_id, tags in rows}
+
+class Sieve(NamedTuple):
+    """None does not filter."""
+
+    status: Status | None
+    projects: Collection[str] | None
+    type: MemoryType | None
+    tier: Tier | None
+    bounds: TierBounds
+
+
+class Pages(Table):
+    def after(self, place: Place, sieve: Sieve, limit: int) -> list[Place]:
+        """A status at a time, so that each is read in order straight off the index."""
+        tail, found = "ORDER BY created_at DESC, id DESC LIMIT :limit", []
+        for status in [sieve.status] if sieve.status else get_args(Status):
+            found += self._sifted("status = :status", place, sieve, tail, status=status, limit=limit)
+        return sorted(found, reverse=True)[:limit]
+
+    def among(self, ids: Collection[str], place: Place, sieve: Sieve) -> list[Place]:
+        """For a few memories, which a walk might take long to meet."""
+        marks, values = listed(ids, "id")
+        return sorted(self._sifted(f"id IN ({marks})", place, sieve, "", **values), reverse=True)
+
+    def _sifted(self, lead: str, place: Place, sieve: Sieve, tail: str, **values: Any) -> list[Place]:
+        tests = ["(created_at, id) < (:created_at, :id)"]
+        tests += [_TIERS[sieve.tier]] if sieve.tier else []
+        for column, wanted in {
+            "status": sieve.status and [sieve.status],
+            "type": sieve.type and [sieve.type],
+            "project": sieve.projects,
+        }.items():
+            if wanted is not None:
+                marks, items = listed(wanted, column)
+                tests.append(f"CASE WHEN {column} IN ({marks}) THEN 1 END = 1")  # so that no other index is chosen
+                values |= items
+        sql = f"SELECT created_at, id FROM memories WHERE user_id = :user AND {lead} AND {' AND '.join(tests)} {tail}"
+        return list(map(Place._make, self._rows(sql, **place._asdict(), **sieve.bounds._asdict(), **values)))

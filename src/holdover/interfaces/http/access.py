@@ -9,7 +9,7 @@ from typing import Annotated
 from fastapi import Depends, Header, Query, Request
 from pydantic import AfterValidator, StringConstraints
 
-from holdover import Holdover
+from holdover import Holdover, InputError
 from holdover.capture.once import Attempt
 from holdover.facade.people import People
 
@@ -68,6 +68,17 @@ async def _attempt(
         return None
     body = hashlib.sha256(await request.body()).hexdigest()
     return Attempt(idempotency_key, [request.method, request.url.path, request.url.query, body])
+
+
+async def refuse_unknown_parameters(request: Request) -> None:
+    """Ignored, `?projet=shop` would write to every project, and `?user=bo` would seem to have been obeyed."""
+    if not request.query_params:
+        return
+    operation = request.app.openapi()["paths"][f"/v1{request.scope['route'].path}"]
+    described = operation.get(request.method.lower(), operation.get("get")).get("parameters", ())
+    known = [each["name"] for each in described if each["in"] == "query"]
+    if unknown := [name for name in request.query_params if name not in known]:
+        raise InputError(f"Unknown parameter {unknown[0][:40]!r}. This route takes: {', '.join(known) or 'none'}.")
 
 
 User = Annotated[str, Depends(_user)]  # whom the token names

@@ -16,6 +16,7 @@ from holdover import __version__
 from holdover.facade.people import People
 from holdover.facade.tokens import TOKENS, Tokens
 from holdover.interfaces.http import health
+from holdover.interfaces.http.access import refuse_unknown_parameters
 from holdover.interfaces.http.errors import Failure, shape_errors
 from holdover.interfaces.http.gate import Admission, KnownSites
 from holdover.interfaces.http.housekeeper import Housekeeper
@@ -59,8 +60,9 @@ def create_app(
     shape_errors(app)
     app.include_router(health.router)
     for router in ROUTERS:
-        app.include_router(router, prefix="/v1")
+        app.include_router(router, prefix="/v1", dependencies=[Depends(refuse_unknown_parameters)])
     app.router.routes.append(Route("/mcp", mcp, methods=["POST"]))
+    app.openapi()  # made now, and not on the event loop at the first request
     return app
 
 

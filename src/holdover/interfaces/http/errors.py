@@ -12,7 +12,7 @@ from fastapi.routing import iter_route_contexts
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-from holdover.errors import ExcludedError, HoldoverError, InputError, NotFoundError, StoreError
+from holdover.errors import ExcludedError, ForbiddenError, HoldoverError, InputError, NotFoundError, StoreError
 from holdover.logs import log
 from holdover.text.redact import redact
 
@@ -59,7 +59,7 @@ def refusal(error: Exception) -> HTTPException:
             return HTTPException(422, str(error))
         case NotFoundError():
             return HTTPException(404, str(error))
-        case ExcludedError():
+        case ExcludedError() | ForbiddenError():
             return HTTPException(403, str(error))
     incident = os.urandom(4).hex()
     # The text of an unforeseen error may quote a query or a memory, so only where it arose is kept.

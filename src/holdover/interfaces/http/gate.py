@@ -72,12 +72,8 @@ class Admission:
         if is_given and (user := await run_in_threadpool(self._tokens.user_of, secret.strip())):
             return user
         self._refusals.spend(request.client.host if request.client else "")
-        cause = (
-            "The token is unknown, revoked or expired."
-            if is_given
-            else "Send a token in the Authorization header, after `Bearer`."
-        )
-        message = f"{cause} `holdover token create` on the server makes one."
+        cause = "The token is unknown, revoked or expired." if is_given else "No bearer token was sent."
+        message = f"{cause} `holdover token create` on the server makes one, for the Authorization header."
         raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
 
 

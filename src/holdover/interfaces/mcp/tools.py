@@ -102,6 +102,7 @@ def _details(memory: Holdover, memory_id: str) -> list[str]:
     return [
         memory_line(found),
         f"  importance {found.importance}, confidence {found.confidence:.2f}, tags: {tags}",
+        *(f"  summarises: {memory_line(part)[2:]}" for part in memory.get_many(found.summarises)),
         *(f"  source: {turn_line(turn, _NEARBY_TURN)}" for turn in said[-1:]),
         *(f"  history: {memory_line(other, _COMPACT)[2:]}" for other in others[-5:]),
     ]

@@ -8,7 +8,7 @@ from pydantic import ConfigDict, Field
 from holdover import Memory, Observed, Turn
 from holdover.interfaces.http.access import AllMine, Mine, Name, Retried
 from holdover.interfaces.http.shapes import Body, Cursor, PageSize, page_of, shape
-from holdover.memory import PINNED, MemoryType, Scope, Status
+from holdover.memory import PINNED, MemoryType, Scope, Status, Tier
 from holdover.recall.paging import Page
 
 router = APIRouter(tags=["memories"])
@@ -69,13 +69,14 @@ def list_memories(
     status: Literal[Status, "all"] = "active",
     type: MemoryType | None = None,
     tag: Annotated[list[Name] | None, Query(max_length=32, description="Of several, any will do.")] = None,
+    tier: Tier | None = None,
     all_projects: bool = False,
     limit: PageSize = 50,
     cursor: Cursor = None,
 ) -> Page[Memory]:
     """The project's memories and the global ones, the last stored first."""
     chosen = None if status == "all" else status
-    return memory.page(cursor, limit, status=chosen, type=type, tags=tag, all_projects=all_projects)
+    return memory.page(cursor, limit, status=chosen, type=type, tags=tag, tier=tier, all_projects=all_projects)
 
 
 @router.get("/memories/{id}", response_model=shape(Memory))
@@ -117,6 +118,12 @@ def erase(id: MemoryId, memory: Mine, attempt: Retried) -> None:
 def history(id: MemoryId, memory: Mine) -> list[Memory]:
     """Its correction chain, oldest first."""
     return memory.history(id)
+
+
+@router.get("/memories/{id}/expand", response_model=shape(list[Memory]))
+def expand(id: MemoryId, memory: Mine) -> list[Memory]:
+    """The memories that a summary stands for."""
+    return memory.expand(id)
 
 
 @router.get("/memories/{id}/sources", response_model=shape(list[Turn]))
