@@ -142,7 +142,8 @@ MIGRATIONS = [
         PRIMARY KEY (user_id, digest));
     CREATE INDEX receipts_by_time ON receipts (user_id, at);
 
-    CREATE INDEX memories_by_age ON memories (user_id, status, created_at, id, project, type);
+    CREATE INDEX memories_by_age ON memories (
+        user_id, status, created_at, id, project, type, said_at, last_used_at, used_count);
 
     CREATE TABLE tidied (
         user_id TEXT NOT NULL, run TEXT NOT NULL, number BIGINT NOT NULL, action TEXT NOT NULL,

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import batched
 from typing import NamedTuple, get_args
 
+from holdover.capture.judge import Verdict, judge
 from holdover.capture.merge import combined
 from holdover.memory import Memory, Review, Tier
 from holdover.recall.freshness import tier_of
@@ -37,7 +38,7 @@ def plan(space: Workspace) -> Plan:
     for summary in read(space, store.table(Summaries).ids()):
         summaries[summary.project].append(summary)
     spared, questions, changes = spared_ids(space), store.reviews.all(), list[Planned]()
-    in_doubt = {memory_id for each in questions if each.kind != "stale" for memory_id in each.memory_ids}
+    in_doubt = _in_doubt(space, questions)
     for project, active in projects.items():
         changes += _merges(space, active)
         changes += _removing(active, list(aged(_except(active, spared), now, settings)))
@@ -83,6 +84,13 @@ def _summaries(space: Workspace, active: Active, summaries: list[Memory], left_o
     taken = left_out | {source_id for summary in whole for source_id in summary.summarises}
     existing = [(each, [active[id] for id in each.summarises]) for each in whole if each.status == "active"]
     return topics(space, filter(can_be_summarised, _except(active, taken)), existing)
+
+
+def _in_doubt(space: Workspace, questions: list[Review]) -> set[str]:
+    """Two whose words may well clash must each be seen with its date, until the person has said which holds."""
+    pairs = (space.store.memories.by_ids(each.memory_ids) for each in questions if each.kind == "conflict")
+    clashing = (pair for pair in pairs if judge(pair[0].content, pair[-1].content) is not Verdict.DIFFERENT)
+    return {memory.id for pair in clashing for memory in pair}
 
 
 def _still_open(questions: list[Review], staying: list[Memory]) -> list[Review]:
