@@ -10,6 +10,7 @@ from holdover.capture.drafts import Draft
 from holdover.capture.judge import covers
 from holdover.capture.observe import RECENT_PROMPTS
 from holdover.capture.reconcile import find_related, reconcile, reconciling
+from holdover.capture.summaries import require_statement
 from holdover.capture.support import Sentence, Support, is_update
 from holdover.errors import ExcludedError, NotFoundError
 from holdover.memory import Memory, MemoryType, Reason, ReviewKind, Turn
@@ -38,17 +39,24 @@ class ModelWrites:
     def remember(self, content: str, type: MemoryType | None = None) -> Outcome:
         space = self._space
         content = intake.statement(content, space.settings)
-        if said := self._support.stating(content):
-            # The person's sentence sets the time and the scope, so the model can neither revive nor widen it.
-            scope = "global" if describe.is_global(said.text) else "project"
-            new = edit.new_draft(space, content, "model", said.turn.at, type=type, scope=scope)
-            with reconciling(space):
-                return self._from(said, reconcile(space, new))
+        if outcome := self.remember_if_said(content, type):
+            return outcome
         new = edit.new_draft(space, content, "model", None, type=type)
         for known in find_related(space, new).same:
             if known.status == "active" and covers(known.content, content):
                 return Outcome(known, True)
         return self._hold(new, "model_remember")
+
+    def remember_if_said(self, content: str, type: MemoryType | None = None) -> Outcome | None:
+        """The `content` has been through `intake`. Unless the person said it, nothing happens."""
+        space = self._space
+        if not (said := self._support.stating(content)):
+            return None
+        # The person's sentence sets the time and the scope, so the model can neither revive nor widen it.
+        scope = "global" if describe.is_global(said.text) else "project"
+        new = edit.new_draft(space, content, "model", said.turn.at, type=type, scope=scope)
+        with reconciling(space):
+            return self._from(said, reconcile(space, new))
 
     def revise(self, memory_id: str, content: str) -> Outcome:
         old, content = self._target(memory_id), intake.statement(content, self._space.settings)
@@ -73,7 +81,7 @@ class ModelWrites:
 
     def _target(self, memory_id: str, unless: Reason | None = None) -> Memory:
         """It must be active, `unless` the person's own words have already had the effect that is asked for."""
-        memory = self._space.store.memories.get(memory_id)
+        memory = require_statement(self._space.store.memories.get(memory_id))
         is_here = not self._space.project or memory.project in (None, self._space.project)
         if is_here and memory.status == "superseded":
             raise NotFoundError(f"{memory.short_id} has already been replaced by a newer statement.")
