@@ -65,7 +65,7 @@ def keep_wording(space: Workspace, memory: Memory) -> None:
 def combined(space: Workspace, kept: Memory, other: Memory) -> Memory:
     """All that a merge changes but the words."""
     confidence = max(kept.confidence, other.confidence)
-    if other.origin != "model" and other.said_at != kept.said_at:
+    if other.origin not in ("model", "import") and other.said_at != kept.said_at:
         confidence = min(_MOST_CONFIDENT, confidence + (1 - confidence) * _RESTATING_CLOSES)
     importance, said_at = max(kept.importance, other.importance), max(kept.said_at, other.said_at)
     wakes = kept.reason in DORMANT and other.status == "active"

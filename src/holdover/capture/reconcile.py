@@ -34,10 +34,10 @@ def reconciling(space: Workspace) -> Iterator[None]:
         yield
 
 
-def reconcile(space: Workspace, new: Draft) -> Memory:
+def reconcile(space: Workspace, new: Draft, related: Related | None = None) -> Memory:
     """Returns the memory that now holds the statement. Call it inside `reconciling`."""
     store, memory = space.store, new.memory
-    related = find_related(space, new)
+    related = related or find_related(space, new)
     # Words that were said before a memory was put away do not bring it back.
     put_away = (old for old in related.same if old.status == "archived" and memory.said_at < old.updated_at)
     if memory.origin != "person" and (old := next(put_away, None)):
@@ -47,10 +47,10 @@ def reconcile(space: Workspace, new: Draft) -> Memory:
         related = related._replace(doubtful=related.doubtful if memory.content != twin.content else [])
     else:
         store.memories.add(memory, new.encoded)
-        store.audit.record("capture" if memory.origin == "capture" else "remember", [memory.id])
+        store.audit.record(memory.origin if memory.origin in ("capture", "import") else "remember", [memory.id])
         if memory.unconfirmed:
             store.reviews.add("sensitive", memory.id)
-        if space.settings.has_llm:
+        if space.settings.has_llm and memory.origin != "import":
             queue_judging(space, memory.id, memory.source_session or "")
     for name in new.waiting_tags:
         store.tags.propose(name, memory.id)
@@ -136,7 +136,7 @@ def in_order(known: Memory, arriving: Memory) -> tuple[Memory, Memory]:
 
 
 def _was_forgotten_since(other: Memory, memory: Memory) -> bool:
-    return memory.origin == "capture" and other.reason == "forgotten" and memory.said_at < other.updated_at
+    return memory.origin in ("capture", "import") and other.reason == "forgotten" and memory.said_at < other.updated_at
 
 
 def _twin(memory: Memory, related: Related) -> Memory | None:

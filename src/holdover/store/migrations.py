@@ -185,6 +185,10 @@ MIGRATIONS = [
         role TEXT NOT NULL, content TEXT NOT NULL, at DOUBLE PRECISION NOT NULL,
         PRIMARY KEY (user_id, number));
 
+    CREATE TABLE imported (
+        user_id TEXT NOT NULL, key TEXT NOT NULL,
+        PRIMARY KEY (user_id, key));
+
     CREATE INDEX shown_by_memory ON shown (user_id, memory_id)
     """,
 ]
