@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Annotated
 
 from fastapi import Depends, Header, Query, Request
+from fastapi.security import HTTPBearer
 from pydantic import AfterValidator, StringConstraints
 
 from holdover import Holdover, InputError
@@ -81,6 +82,7 @@ async def refuse_unknown_parameters(request: Request) -> None:
         raise InputError(f"Unknown parameter {unknown[0][:40]!r}. This route takes: {', '.join(known) or 'none'}.")
 
 
+BEARER = Depends(HTTPBearer(auto_error=False))  # only for the schema: the gate does the checking
 User = Annotated[str, Depends(_user)]  # whom the token names
 Everyone = Annotated[People, Depends(_people)]  # for the reserved stores
 Mine = Annotated[Holdover, Depends(_mine)]  # the caller's memory, seen from `?project=`

@@ -6,7 +6,6 @@ from contextlib import ExitStack, asynccontextmanager
 from typing import Any
 
 from fastapi import Depends, FastAPI
-from fastapi.security import HTTPBearer
 from starlette.concurrency import run_in_threadpool
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
@@ -16,7 +15,7 @@ from holdover import __version__
 from holdover.facade.people import People
 from holdover.facade.tokens import TOKENS, Tokens
 from holdover.interfaces.http import health
-from holdover.interfaces.http.access import refuse_unknown_parameters
+from holdover.interfaces.http.access import BEARER, refuse_unknown_parameters
 from holdover.interfaces.http.errors import Failure, shape_errors
 from holdover.interfaces.http.gate import Admission, KnownSites
 from holdover.interfaces.http.housekeeper import Housekeeper
@@ -60,7 +59,7 @@ def create_app(
     shape_errors(app)
     app.include_router(health.router)
     for router in ROUTERS:
-        app.include_router(router, prefix="/v1", dependencies=[Depends(refuse_unknown_parameters)])
+        app.include_router(router, prefix="/v1", dependencies=[BEARER, Depends(refuse_unknown_parameters)])
     app.router.routes.append(Route("/mcp", mcp, methods=["POST"]))
     app.openapi()  # made now, and not on the event loop at the first request
     return app
@@ -72,7 +71,6 @@ def _described(**parts: Any) -> FastAPI:
         summary="Long-term memory for Claude. The token decides whose.",
         version=__version__,
         responses=_FAILURES,
-        dependencies=[Depends(HTTPBearer(auto_error=False))],  # only for the schema: the gate does the checking
         generate_unique_id_function=lambda route: route.name,
         redirect_slashes=False,
         docs_url=None,  # those pages run scripts from other sites

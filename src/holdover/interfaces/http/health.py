@@ -7,29 +7,30 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from pydantic import BaseModel
 
+from holdover.interfaces.http.access import BEARER
+
 router = APIRouter(tags=["health"])
 
-_NO_TOKEN = {"security": []}  # type: ignore[var-annotated]
 
 
 class Health(BaseModel):
     status: Literal["ok"] = "ok"
 
 
-@router.get("/healthz", openapi_extra=_NO_TOKEN)
+@router.get("/healthz")
 async def live() -> Health:
     """The process answers."""
     return Health()
 
 
-@router.get("/readyz", openapi_extra=_NO_TOKEN)
+@router.get("/readyz")
 def ready(request: Request) -> Health:
     """The store answers too. Otherwise this is a 503."""
     request.app.state.tokens.user_of("")
     return Health()
 
 
-@router.get("/metrics", response_class=PlainTextResponse)
+@router.get("/metrics", response_class=PlainTextResponse, dependencies=[BEARER])
 def metrics(request: Request) -> Response:
     """In Prometheus's text format. Any token will do."""
     return Response(generate_latest(request.app.state.metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)

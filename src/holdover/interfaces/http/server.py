@@ -1,5 +1,6 @@
 """Listens on a port until it is told to stop."""
 
+import signal
 import socket
 from contextlib import suppress
 from pathlib import Path
@@ -44,5 +45,7 @@ def configure(app: FastAPI, certificate: Path | None = None, private_key: Path |
 
 def run(server: uvicorn.Server, listener: socket.socket) -> None:
     """On SIGINT or SIGTERM it takes no new request, finishes those that it has, and closes the stores."""
+    # Uvicorn raises the signal again when it is done, and SIGTERM would then skip Python's own cleaning up.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         server.run([listener])
