@@ -69,9 +69,10 @@ def test_importing_twice_changes_nothing_and_what_is_passed_over_is_counted(mach
     with session.path.open("ab") as file:
         file.write(b'garbage\n\n{"type": "user", "mess')
     skipped = {"unknown record type": 1, "line that is not a JSON object": 1, "cut last line": 1}
-    assert machine.json("import") == {"files": 1, "turns": 2, "memories": 1, "skipped": skipped, "errors": []}
+    report = {"files": 1, "turns": 2, "memories": 1, "skipped": skipped, "errors": []}
+    assert report.items() <= machine.json("import").items()
     before = machine.json("list", "--all")
-    assert machine.json("import") == {"files": 1, "turns": 0, "memories": 0, "skipped": skipped, "errors": []}
+    assert (report | {"turns": 0, "memories": 0}).items() <= machine.json("import").items()
     assert machine.json("list", "--all") == before
 
 

@@ -9,16 +9,17 @@ from holdover.facade.opened import Opened
 
 if TYPE_CHECKING:
     from holdover.upkeep.importing import ImportReport
-    from holdover.upkeep.importing.files import Imported
+    from holdover.upkeep.importing.files import Importable, Imported
 
 
 class Transfer(Opened):
     def import_from(
-        self, path: str | os.PathLike[str], *, dry_run: bool = False, progress: Callable[[int, int], None] | None = None
+        self, *sources: Importable, dry_run: bool = False, progress: Callable[[int, int], None] | None = None
     ) -> Imported:
+        """Files, folders, archives or binary streams, in any format that Holdover reads. It is safe to repeat."""
         from holdover.upkeep.importing.files import import_from
 
-        return import_from(self._space, Path(path).expanduser(), dry_run, progress)
+        return import_from(self._space, sources, dry_run, progress)
 
     def import_transcripts(
         self, path: str | os.PathLike[str], progress: Callable[[int, int], None] | None = None

@@ -4,7 +4,8 @@ import io
 import json
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -34,16 +35,21 @@ class Transcript:
     """Reads whole lines from an offset, and keeps its place, so that the next reading starts where this one ended."""
 
     def __init__(
-        self, path: Path, offset: int = 0, files: list[str] | None = None, todos: dict[str, str] | None = None
+        self,
+        path: Path,
+        offset: int = 0,
+        files: list[str] | None = None,
+        todos: dict[str, str] | None = None,
+        opener: Callable[[], AbstractContextManager[io.BufferedIOBase]] | None = None,  # if it is not a file on disk
     ) -> None:
-        self.path, self.offset = path, offset
+        self.path, self.offset, self._opener = path, offset, opener
         self.files, self.todos = list(files or ()), dict(todos or {})
         self.skipped: Counter[str] = Counter()
         self.records = 0
 
     def start(self) -> tuple[str | None, str | None]:
         """The session's id and folder. It reads no further than the first record that names both."""
-        for record in Transcript(self.path)._records():
+        for record in Transcript(self.path, opener=self._opener)._records():
             if (folder := _folder(record)) and (session := _string(record, "sessionId")):
                 return session, folder
         return None, None
@@ -87,11 +93,13 @@ class Transcript:
 
     def _records(self) -> Iterator[dict[str, Any]]:
         try:
-            with self._open() as file:
-                file.seek(self.offset)
-                yield from self._parse(file)
-        except EOFError:
-            self.skipped["cut last line"] += 1
+            with (self._opener or self._open)() as file:
+                try:
+                    if self.offset:
+                        file.seek(self.offset)
+                    yield from self._parse(file)
+                except EOFError:
+                    self.skipped["cut last line"] += 1
         except (OSError, zlib.error) as error:
             raise InputError(f"Cannot read {self.path}: {getattr(error, 'strerror', None) or error}.") from error
 

@@ -4,17 +4,19 @@ import gzip
 import io
 import json
 import lzma
+import os
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from compression import zstd
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from datetime import datetime
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, cast
+from typing import IO, Any
 
 from holdover.errors import InputError
+from holdover.store.database import to_time
 
 MOST_UNPACKED_BYTES = 64 * 2**30
 MOST_TIMES_PACKED = 250  # exports and transcripts unpack to between 3 and 30 times their size
@@ -43,21 +45,20 @@ class Input:
     @cached_property
     def place(self) -> PurePosixPath:
         """Its name in parts, as it would be once unpacked."""
-        place = PurePosixPath(str(self.path.absolute() if self.path else self.name).replace("\\", "/"))
+        place = PurePosixPath((os.path.abspath(self.path) if self.path else self.name).replace("\\", "/"))
         return place.with_suffix("") if place.suffix.lower() in (".gz", ".zst") else place
 
-    @cached_property
+    @property
     def head(self) -> bytes:
         """The first 64 KiB."""
-        with self.open() as file:
-            return file.read1(_HEAD_BYTES) if self.is_packed else file.read(_HEAD_BYTES)
+        return _head(self)
 
     @cached_property
     def encoding(self) -> str:
         """UTF-8, or UTF-16 as PowerShell and Excel write it."""
         return json.detect_encoding(self.head)
 
-    @cached_property
+    @property
     def start(self) -> str:
         """The head as text, without leading space, to recognise a format by."""
         return self.head.decode(self.encoding, "replace").lstrip()
@@ -80,8 +81,8 @@ class Input:
             magic = raw.read(4)
             raw.seek(0)
             unpack = next((unpack for start, unpack in _UNPACKERS.items() if magic.startswith(start)), None)
-            stream = stack.enter_context(unpack(raw)) if unpack else raw
-            yield io.BufferedReader(_Metered(stream, partial(require_fair_size, self.name, self.size)), _HEAD_BYTES)
+            read = stack.enter_context(unpack(raw)).read1 if unpack else raw.read
+            yield io.BufferedReader(_Metered(read, partial(require_fair_size, self.name, self.size)), _HEAD_BYTES)
 
     @contextmanager
     def text(self) -> Iterator[io.TextIOWrapper]:
@@ -121,6 +122,23 @@ class Input:
             raise InputError(f"Cannot read {self.name}: {getattr(error, 'strerror', None) or error}.") from error
 
 
+def of_file(path: Path) -> Input:
+    try:
+        state = path.stat()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    return Input(str(path), lambda: path.open("rb"), state.st_size, to_time(state.st_mtime), path)
+
+
+@lru_cache(maxsize=1)  # every format asks for it in turn, but a folder's heads together would fill the memory
+def _head(source: Input) -> bytes:
+    head = b""
+    with source.open() as file, suppress(EOFError):  # a cut file is still of its format
+        while len(head) < _HEAD_BYTES and (more := file.read1(_HEAD_BYTES - len(head))):
+            head += more
+    return head
+
+
 def require_fair_size(name: str, packed: int, unpacked: int) -> None:
     limit = min(max(packed * MOST_TIMES_PACKED, ALWAYS_ALLOWED_BYTES), MOST_UNPACKED_BYTES)
     if unpacked > max(limit, packed):
@@ -133,8 +151,8 @@ def require_fair_size(name: str, packed: int, unpacked: int) -> None:
 class _Metered(io.RawIOBase):
     """Compressed data does not say how large it is, so it is measured as it comes."""
 
-    def __init__(self, stream: IO[bytes], check: Callable[[int], None]) -> None:
-        self._stream, self._check, self._count = cast(io.BufferedIOBase, stream), check, 0
+    def __init__(self, read: Callable[[int], bytes], check: Callable[[int], None]) -> None:
+        self._read, self._check, self._count = read, check, 0
 
     def readable(self) -> bool:
         return True
@@ -143,7 +161,8 @@ class _Metered(io.RawIOBase):
         return self._count
 
     def readinto(self, buffer: Any) -> int:
-        count = self._stream.readinto1(buffer)
-        self._count += count
+        data = self._read(len(buffer))
+        buffer[: len(data)] = data
+        self._count += len(data)
         self._check(self._count)
-        return count
+        return len(data)

@@ -14,7 +14,7 @@ from holdover.store.sessions import Session
 from holdover.upkeep.projects import is_excluded_folder
 from holdover.workspace import Workspace
 
-_BATCH_TURNS = 200
+BATCH_TURNS = 200
 _IN_EXCLUDED = "turn in an excluded folder"
 _MOST_FILES = 200
 _MOST_TODOS = 50
@@ -28,16 +28,21 @@ def take_in(
     """Yields after each batch is stored, when the transcript's offset is safe to save."""
     space = space._replace(project=session.project or None)
     said = transcript.read(leave_unanswered=leave_unanswered)
-    while batch := list(islice(said, _BATCH_TURNS)):
-        from holdover.capture.observe import observe, pass_over  # most readings find nothing, and skip this import
+    while batch := list(islice(said, BATCH_TURNS)):
+        yield take_batch(space, batch, session, transcript.skipped, hasty=hasty)
 
-        turns = list(_turns(space, batch, session, transcript.skipped))
-        if session.paused:
-            pass_over(space, turns)
-            yield Observed(0, [])
-        else:
-            # The turns' vectors wait for the `embed` job, so that what was said is remembered at once.
-            yield observe(space, turns, embed=False, hasty=hasty)
+
+def take_batch(
+    space: Workspace, batch: list[Said], session: Session, skipped: Counter[str], *, hasty: bool = False
+) -> Observed:
+    from holdover.capture.observe import observe, pass_over  # most readings find nothing, and skip this import
+
+    turns = list(turns_of(space, batch, session, skipped))
+    if session.paused:
+        pass_over(space, turns)
+        return Observed(0, [])
+    # The turns' vectors wait for the `embed` job, so that what was said is remembered at once.
+    return observe(space, turns, embed=False, hasty=hasty)
 
 
 def work_of(space: Workspace, transcript: Transcript, session: Session) -> dict[str, object]:
@@ -62,7 +67,7 @@ def work_of(space: Workspace, transcript: Transcript, session: Session) -> dict[
     return {"files": files, "todos": {clean(key[:_LONGEST_ITEM]): clean(todo[:_LONGEST_ITEM]) for key, todo in todos}}
 
 
-def _turns(space: Workspace, batch: list[Said], session: Session, skipped: Counter[str]) -> Iterator[Turn]:
+def turns_of(space: Workspace, batch: list[Said], session: Session, skipped: Counter[str]) -> Iterator[Turn]:
     from holdover.capture import intake
 
     is_excluded = cache(lambda folder: folder is not None and is_excluded_folder(space.settings, Path(folder)))

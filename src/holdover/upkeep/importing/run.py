@@ -1,22 +1,34 @@
 """What every format's importer is given, and what it must offer."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
+from holdover.errors import ExcludedError
+from holdover.sources.found import Home, Surroundings
 from holdover.sources.inputs import Input
+from holdover.upkeep import projects
 from holdover.workspace import Workspace
 
 
 class Run:
     """One import: where it goes, and the tally so far. A dry run counts what it would add, and writes nothing."""
 
-    def __init__(self, space: Workspace, *, dry_run: bool = False) -> None:
+    def __init__(self, space: Workspace, *, dry_run: bool = False, inputs: Sequence[Input] = ()) -> None:
         self.space, self.dry_run = space, dry_run
-        self.turns = self.memories = 0
+        self.surroundings = Surroundings(space.store.user, inputs)
+        self.began = space.store.now()
+        self.turns = self.memories = self.questions = 0
         self.skipped: Counter[str] = Counter()
         self.places: dict[str, str] = {}
+        self.projects: set[str | None] = set()
+        self.new_tags: dict[str, list[str]] = {}  # each with the ids of its memories
+        self.counted: set[str] = set()  # in a dry run, the keys of what would be stored by now
         self.advance: Callable[[float], None] = lambda share: None  # told how much of the current file is done
+        self._resolved = cache(self._resolve)
 
     def skip(self, reason: str, place: str | None = None, count: int = 1) -> None:
         """A reason reads well after a number: "3 × entry with no text". The first place of each is reported."""
@@ -24,6 +36,37 @@ class Run:
             self.skipped[reason] += count
             if place:
                 self.places.setdefault(reason, place)
+
+    def project_of(self, home: Home) -> str | None:
+        """The caller's project, if they named one. What comes from an excluded one is refused even then."""
+        if isinstance(project := self._resolved(home), ExcludedError):
+            raise ExcludedError(*project.args)
+        return project
+
+    def finish(self) -> None:
+        if (self.turns or self.memories) and not self.dry_run:
+            with self.space.store.writing():
+                self.space.store.jobs.add("embed")
+                self.space.store.audit.record("import")
+
+    def _resolve(self, home: Home) -> str | ExcludedError | None:
+        store, settings = self.space.store, self.space.settings
+        project = None
+        try:
+            with suppress(_Undone), store.writing():
+                if isinstance(home, Path):
+                    project = projects.of_folder(store, settings, home)
+                else:
+                    project = projects.resolve(store, settings, home)
+                if self.dry_run or self.space.project:
+                    raise _Undone  # naming a folder's project also records it
+        except ExcludedError as error:
+            return error
+        return self.space.project or project
+
+
+class _Undone(Exception):
+    pass
 
 
 class Format(NamedTuple):
