@@ -6,6 +6,7 @@ from holdover.recall.floor import floor_of
 from holdover.recall.query import Query
 from holdover.recall.rank import hits_at, rank
 from holdover.recall.repeats import Said
+from holdover.store import files
 from holdover.store.searchable import Encoded, Filter
 from holdover.text.particulars import particulars
 from holdover.text.terms import overlaps, term_ids, terms
@@ -30,7 +31,7 @@ def earlier_turns(space: Workspace, query: Query, session: str | None, shown: li
         if not (turn := hit.turn) or turn.session == session or turn.content == query.text:
             continue
         is_relevant = hit.signals.get("time") if "vague" in query.cues else hit.relevance + _lent(hit) > floor
-        is_own = turn.attended or space.settings.capture_unattended
+        is_own = turn.attended or (space.settings.capture_unattended and turn.session != files.SESSION)
         if is_relevant and is_own and said.is_new(turn.content) and not is_out_of_date(space, turn):
             turns.append(turn)
         if len(turns) == _MOST_TURNS:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from functools import partial
 
+from holdover.capture import spool
 from holdover.errors import CapError, HoldoverError, LlmError
 from holdover.logs import log
 from holdover.store.jobs import Job, JobKind
@@ -94,6 +95,8 @@ def _next_to_embed(space: Workspace, embedder: str) -> tuple[SearchableTable, li
 
 def _run(space: Workspace, job: Job) -> bool:
     """Returns whether it has more to do. Embedding goes a batch at a time, so that it never outlasts its lease."""
+    if job.kind == "read" and job.subject == spool.JOB:
+        return spool.drain_some(space)
     if job.kind == "read":
         Sessions(space).catch_up(job.subject)
         return False

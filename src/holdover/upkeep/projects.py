@@ -75,6 +75,7 @@ def listing(store: Store) -> list[Project]:
 
 
 def move(space: Workspace, old: str, new: str) -> None:
+    from holdover.capture import files
     from holdover.capture.edit import settle_again
     from holdover.capture.intake import turn_key
 
@@ -87,6 +88,7 @@ def move(space: Workspace, old: str, new: str) -> None:
         for key, session, turn_id in store.turns.identities(old):
             if key == turn_key(old, session, turn_id):  # or observing it again would store it anew, even if erased
                 store.turns.rekey(key, turn_key(new, session, turn_id))
+        files.move_project(space, old, new)
         store.checkouts.move_project(old, new)
         store.audit.record("move project")
         for memory in arriving:
