@@ -32,10 +32,13 @@ class Opened:
         **settings: object,
     ) -> None:
         given = load_settings(settings if user is None else settings | {"user": user})
-        self.settings: Settings = given._replace(database=database_url(store, given))
+        self.settings: Settings = (
+            given if settings.get("database") else given._replace(database=database_url(store, given))
+        )
         self.home = store_folder(store)
         model = one_of(model, ModelUse, "model")
-        self._store = Store(open_database(self.home, self.settings, key), self.settings.user, clock, interface)
+        database = open_database(self.home, self.settings, key)
+        self._store = Store(database, self.settings.user, clock, interface, self.settings.hnsw_rows)
         try:
             self._space = Workspace(
                 self._store, self.settings, projects.resolve(self._store, self.settings, project), model

@@ -60,6 +60,10 @@ class Shared(ABC):
         """The names of users, from a query that sees everyone's counters and jobs. What is sealed stays so."""
 
     @abstractmethod
+    def mask(self, purpose: str, size: int) -> bytes:
+        """Secret bytes that are always the same for this user and purpose."""
+
+    @abstractmethod
     def size(self) -> int:
         """Of all users' tables and indexes, in bytes."""
 

@@ -39,8 +39,6 @@ class Memories(SearchableTable):
 
     was_edited = False  # since `Store.writing` last looked
 
-    was_edited = False  # since `Store.writing` last looked
-
     def add(self, memory: Memory, encoded: Encoded) -> None:
         values = {name: getattr(memory, name) for name in _COLUMNS}
         self._insert("memories", self._changed(values | encoded._asdict()))

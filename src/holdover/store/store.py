@@ -21,11 +21,12 @@ from holdover.store.turns import Turns
 
 if TYPE_CHECKING:
     from holdover.store.index import Index
+    from holdover.store.neighbours import Graph
 
 
 class Store:
-    def __init__(self, database: Driver, user: str, clock: Clock, interface: str) -> None:
-        self.database = database
+    def __init__(self, database: Driver, user: str, clock: Clock, interface: str, hnsw_rows: int = 0) -> None:
+        self.database, self._hnsw_rows = database, hnsw_rows
         # One of these is the same driver, for what only its kind has. The other is none.
         self.sqlite = database if isinstance(database, Sqlite) else None
         self.postgres = database if isinstance(database, Shared) else None
@@ -69,13 +70,24 @@ class Store:
     def memory_index(self) -> Index:
         from holdover.store.index import Index
 
-        return Index(self.memories, self.database.lock)
+        return Index(self.memories, self.database.lock, self._graph("memories"))
 
     @cached_property
     def turn_index(self) -> Index:
         from holdover.store.index import Index
 
-        return Index(self.turns, self.database.lock)
+        return Index(self.turns, self.database.lock, self._graph("turns"))
+
+    def graphs_behind(self) -> list[Graph]:
+        """Those that `extend` has work to do on."""
+        return [graph for graph in map(self._graph, ("memories", "turns")) if graph and graph.is_behind()]
+
+    def _graph(self, source: str) -> Graph | None:
+        if not self.postgres or not self._hnsw_rows:
+            return None
+        from holdover.store.neighbours import Graph
+
+        return Graph(self.database, self.user, self.now, source, self._hnsw_rows, self.postgres.mask)
 
     @contextmanager
     def writing(self, *, bookkeeping: bool = False) -> Iterator[None]:

@@ -10,9 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from holdover.store.index.arrays import Mask, Scores, Slots, best, make_room
+from holdover.store.index.graph import ByChange, GraphProbe
 from holdover.store.index.postings import Keywords, Postings
 from holdover.store.index.threads import Threads
 from holdover.store.index.vectors import Probe, Vectors
+from holdover.store.neighbours import Graph
 from holdover.store.searchable import Encoded, Facet, Filter, IndexRows, SearchableTable
 
 _PAGE_ROWS = 10_000
@@ -51,8 +53,8 @@ class Cache:
 
 
 class Index:
-    def __init__(self, table: SearchableTable, lock: AbstractContextManager[Any]) -> None:
-        self._table, self._lock = table, lock
+    def __init__(self, table: SearchableTable, lock: AbstractContextManager[Any], graph: Graph | None = None) -> None:
+        self._table, self._lock, self._graph = table, lock, graph
         self._removals = 0
         self.clear()
 
@@ -62,6 +64,7 @@ class Index:
         self.slots: dict[str, int] = {}
         self.facets: list[Facet] = []
         self.facet_codes = np.zeros(0, np.int32)
+        self.changes = np.zeros(0, np.int64)
         self.times = np.zeros(0, np.float64)
         self.traits = np.zeros(0, np.uint8)
         self._wordings = np.zeros(0, np.int64)  # a hash of the terms
@@ -103,6 +106,8 @@ class Index:
         if not query.vector or not (vectors := self._vectors.get((query.embedder, len(query.vector)))):
             return None
         along = np.frombuffer(query.vector, np.int8).astype(np.float32) if direction is None else direction
+        if self._graph and query.embedder and self._graph.serves(len(self.keys)):
+            return GraphProbe(vectors, along, self._graph, query.embedder, self.derived("by change", self._by_change))
         return Probe(vectors, along, len(self.keys))
 
     def nearest(self, query: Encoded, wanted: Filter, count: int) -> list[str]:
@@ -119,6 +124,10 @@ class Index:
             return [
                 self.keys[slot] for slot in slots[best(scores + probe.cosines(slots) / 2 if probe else scores, count)]
             ]
+
+    def _by_change(self) -> ByChange:
+        changes = self.changes[: len(self.keys)]
+        return ByChange(slots := changes.argsort(kind="stable"), changes[slots])
 
     def _forget_results(self) -> None:
         self._derived = Cache()
@@ -143,7 +152,8 @@ class Index:
         self._forget_results()
         wordings = np.fromiter(map(hash, rows.terms), np.int64, len(rows.terms))
         slots, are_new = self._place(rows.keys, wordings)
-        make_room(len(self.keys), self.facet_codes, self.times, self.traits, self._wordings)
+        make_room(len(self.keys), self.facet_codes, self.changes, self.times, self.traits, self._wordings)
+        self.changes[slots] = rows.changes
         self.facet_codes[slots] = _coded(rows.facets, self._facet_names)
         self.facets += map(Facet.parse, list(self._facet_names)[len(self.facets) :])
         self.times[slots], self.traits[slots], self._wordings[slots] = rows.times, rows.traits, wordings

@@ -118,9 +118,12 @@ class Probe:
         if (rows := int(np.count_nonzero(among))) <= _ALL_COMPARED:
             slots = np.flatnonzero(among)
         else:
-            slots = best_positive(self._agreement * among, _NOMINATED * count + rows // _ONE_MORE_FOR)
+            slots = self._nominated(among, _NOMINATED * count + rows // _ONE_MORE_FOR)
         slots = slots[self.vectors.has(slots)]
         return slots[best(self.cosines(slots), count)]
+
+    def _nominated(self, among: Mask, count: int) -> Slots:
+        return best_positive(self._agreement * among, count)
 
     @cached_property
     def _agreement(self) -> NDArray[np.uint16]:

@@ -12,6 +12,7 @@ import psycopg
 from psycopg.pq import TransactionStatus
 
 from holdover.errors import StoreError
+from holdover.files import make_private_folder
 from holdover.settings import Settings
 from holdover.store.database import Shared, Stream
 from holdover.store.keys import Key
@@ -103,6 +104,9 @@ class Postgres(Shared):
 
         return self.read(run)
 
+    def mask(self, purpose: str, size: int) -> bytes:
+        return hashlib.shake_256(self._master.derive(f"mask of {purpose}\n{self._user}")).digest(size)
+
     def size(self) -> int:
         tables = f"FROM pg_class WHERE relnamespace = to_regnamespace('{schema.SCHEMA}') AND relkind = 'r'"
         return int(self.rows(f"SELECT sum(pg_total_relation_size(oid)) {tables}")[0][0])
@@ -169,6 +173,8 @@ class Postgres(Shared):
 
 
 def open_postgres(home: Path, settings: Settings, secret: str | None) -> Postgres:
+    with suppress(OSError):  # the library needs none, and a container may have nowhere to write
+        make_private_folder(home)
     server = server_at(settings.database, settings.database_connections)
     return Postgres(server, home, settings, *server.unlock(settings, secret, lambda: key_for(home, settings, None)))
 

@@ -1,7 +1,6 @@
 """Which key a database is sealed with, and changing it. The database holds a proof of the key, never the key."""
 
 import os
-from collections.abc import Callable
 
 from psycopg import errors
 
@@ -16,22 +15,28 @@ KEY_LOCK = f"{0x486F6C64}, 2"
 _PAGE_ROWS = 1_000
 
 
-def unlock(connection: Connection, key: Key | None, make_key: Callable[[], Key], place: str) -> tuple[Key, MasterKey]:
-    """The first key that a database is opened with becomes its key."""
-    if not connection.execute("SELECT FROM keyring").rowcount:
-        key, salt = key or make_key(), os.urandom(16)
-        connection.execute(
-            "INSERT INTO keyring VALUES ($1, $2) ON CONFLICT DO NOTHING", [salt, MasterKey(key, salt).proof]
-        )
-    if not key:
-        raise StoreKeyError(
-            f"The key for the store in {place} is missing. "
-            f"Put the deployment's key in {key_file()}, or set HOLDOVER_KEY. Nothing was changed."
-        )
+def has_key(connection: Connection) -> bool:
+    return bool(connection.execute("SELECT FROM keyring").rowcount)
+
+
+def set_first_key(connection: Connection, key: Key) -> None:
+    """Of several that try at once, one wins."""
+    proof = MasterKey(key, salt := os.urandom(16)).proof
+    connection.execute("INSERT INTO keyring VALUES ($1, $2) ON CONFLICT DO NOTHING", [salt, proof])
+
+
+def missing_key(place: str) -> StoreKeyError:
+    return StoreKeyError(
+        f"The key for the store in {place} is missing. "
+        f"Put the deployment's key in {key_file()}, or set HOLDOVER_KEY. Nothing was changed."
+    )
+
+
+def unlock(connection: Connection, key: Key, place: str) -> MasterKey:
     [(salt, proof)] = connection.execute("SELECT salt, proof FROM keyring")
     if (master := MasterKey(key, salt)).proof != proof:
         raise wrong_key(key, place)
-    return key, master
+    return master
 
 
 def wrong_key(key: Key, place: str) -> StoreKeyError:

@@ -9,6 +9,7 @@ from psycopg import errors, sql
 
 from holdover.errors import StoreError
 from holdover.store import migrations
+from holdover.store.postgres import hnsw
 from holdover.store.postgres.statements import Connection
 
 SCHEMA = "holdover"
@@ -58,17 +59,28 @@ class _Migrating:
         return self._connection.transaction()
 
 
-def set_up(connection: Connection) -> None:
+def set_up(connection: Connection, wait_seconds: float) -> None:
     """Under a lock, and all or nothing. A database that is ready is only read, so that needs no special rights."""
     with connection.transaction():
+        connection.execute(f"SET LOCAL lock_timeout = {int(wait_seconds * 1000)}".encode())
         connection.execute("SELECT pg_advisory_xact_lock($1::int, $2::int)", _SET_UP_LOCK)
         if migrations._version(_Migrating(connection)) < len(migrations.MIGRATIONS):
             _migrate(connection)
+        if not has_table(connection, "neighbours"):
+            hnsw.require_extension(connection, SCHEMA)
+            find_extension(connection)
+            hnsw.create(connection)
         for table, is_secured in connection.execute(_USERS_TABLES).fetchall():
             if not is_secured:
                 _secure(connection, table)
         if bypasses_security(connection):
             _set_up_role(connection)
+
+
+def find_extension(connection: Connection) -> None:
+    """pgvector is in whichever schema its installer chose."""
+    path = f"'{SCHEMA}, ' || extnamespace::regnamespace"
+    connection.execute(f"SELECT set_config('search_path', {path}, false) FROM pg_extension WHERE extname = 'vector'")
 
 
 def users_tables(connection: Connection) -> list[str]:

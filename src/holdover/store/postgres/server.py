@@ -16,11 +16,11 @@ from psycopg_pool import ConnectionPool, PoolTimeout
 from holdover.errors import SettingsError, StoreError
 from holdover.settings import Settings, without_password
 from holdover.store.keys import Key, find_key
-from holdover.store.postgres import keyring, schema
+from holdover.store.postgres import hnsw, keyring, schema
 from holdover.store.postgres.sealing import MasterKey
 from holdover.store.postgres.statements import Statements
 
-_CONNECT_SECONDS = 5
+_CONNECT_SECONDS, _LEAST_SET_UP_SECONDS = 5, 2
 # A lost peer is noticed within half a minute: by us, and by the database, which then frees that user's lock.
 _DEFAULTS: dict[str, Any] = {
     "connect_timeout": _CONNECT_SECONDS,
@@ -30,6 +30,7 @@ _DEFAULTS: dict[str, Any] = {
     "keepalives_count": 3,
     "tcp_user_timeout": 30_000,
 }
+_REQUIRED: dict[str, Any] = {"autocommit": True, "cursor_factory": psycopg.RawCursor}
 _SESSION = (
     f"SET search_path = {schema.SCHEMA}; SET default_transaction_isolation = 'read committed'; SET jit = off; "
     "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3"
@@ -45,9 +46,7 @@ class Server:
     def __init__(self, url: str, connections: int) -> None:
         self.place, self.statements = without_password(url), Statements()
         self.losses = 0  # of connections. After one, the database may have gone back a little in time.
-        self._options: dict[str, Any] = (
-            _DEFAULTS | _parsed(url) | {"autocommit": True, "cursor_factory": psycopg.RawCursor}
-        )
+        self._options: dict[str, Any] = _DEFAULTS | _parsed(url) | _REQUIRED
         self._connections, self._lock = connections, threading.Lock()
         self._pool: ConnectionPool[Pooled] | None = None
         self._keys: dict[str, MasterKey] = {}
@@ -60,9 +59,12 @@ class Server:
             key = Key(secret, "the key argument") if secret else self._commands.get(command) or find_key(settings)
             if not key or key.secret not in self._keys:
                 with self.as_owner() as connection:
-                    schema.set_up(connection)
-                    key, master = keyring.unlock(connection, key, make_key, self.place)
-                self._keys[key.secret] = master
+                    schema.set_up(connection, max(settings.lock_seconds, _LEAST_SET_UP_SECONDS))
+                    if not keyring.has_key(connection):
+                        keyring.set_first_key(connection, key := key or make_key())
+                    if not (key := key or find_key(settings)):  # another process may have made one since
+                        raise keyring.missing_key(self.place)
+                    self._keys[key.secret] = keyring.unlock(connection, key, self.place)
             if key.source == "key_command":
                 self._commands[command] = key
             return key, self._keys[key.secret]
@@ -194,7 +196,8 @@ def _parsed(url: str) -> dict[str, Any]:
 
 def _prepare(connection: Pooled) -> None:
     connection.prepare_threshold, connection.prepared_max = 1, 300
-    connection.execute(_SESSION)
+    connection.execute(f"{_SESSION}; {hnsw.SESSION}".encode())
+    schema.find_extension(connection)
     if schema.bypasses_security(connection):
         connection.execute(sql.SQL("SET ROLE {}").format(sql.Identifier(schema.ROLE)))
         if schema.bypasses_security(connection):
