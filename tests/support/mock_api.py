@@ -17,9 +17,10 @@ class MockApi(ThreadingHTTPServer):
     """
 
     daemon_threads = True
+    request_queue_size = 64
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, handler=None):
+        super().__init__(("127.0.0.1", 0), handler or Handler)
         self.requests, self.headers, self.script, self.default = [], [], deque(), "Understood."
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
@@ -44,7 +45,7 @@ class MockApi(ThreadingHTTPServer):
         return {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": step[0], "input": step[1]}
 
 
-class _Handler(BaseHTTPRequestHandler):
+class Handler(BaseHTTPRequestHandler):
     def log_message(self, *arguments):
         pass
 
@@ -61,11 +62,11 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(200, json.dumps({"choices": [{"message": {"content": block["text"]}}], "usage": usage}))
         elif body.get("stream"):
             events = "".join(
-                f"event: {each['type']}\ndata: {json.dumps(each)}\n\n" for each in _events(block, body["model"])
+                f"event: {each['type']}\ndata: {json.dumps(each)}\n\n" for each in events_of(block, body["model"])
             )
             self._send(200, events, "text/event-stream")
         else:
-            message = _events(block, body["model"])[0]["message"]
+            message = events_of(block, body["model"])[0]["message"]
             self._send(200, json.dumps(message | {"content": [block], "stop_reason": "end_turn"}))
 
     def _send(self, status, text, kind="application/json"):
@@ -76,7 +77,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(text.encode())
 
 
-def _events(block, model):
+def events_of(block, model):
     usage = {"input_tokens": 100, "output_tokens": 10}
     message = {"id": f"msg_{uuid.uuid4().hex}", "type": "message", "role": "assistant", "model": model}
     if block["type"] == "text":

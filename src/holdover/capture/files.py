@@ -76,8 +76,12 @@ def add(space: Workspace, file: File) -> Entry:
     return entry
 
 
+def version_key(project: str | None, path: str, updated_at: float) -> str:
+    return intake.digest("file", project or "", path, updated_at)
+
+
 def remove(space: Workspace, entry: Entry) -> None:
-    space.store.table(Files).remove(entry)
+    space.store.table(Files).remove(entry, version_key(entry.project, entry.path, entry.updated_at))
     if entry.turn_key:
         space.store.turns.blank(entry.turn_key)
 

@@ -32,5 +32,6 @@ class Files(Table):
     def add(self, entry: Entry, content: str) -> None:
         self._insert("files", entry._asdict() | {"content": content})
 
-    def remove(self, entry: Entry) -> None:
+    def remove(self, entry: Entry, version: str) -> None:
+        self._insert("erased", {"id": version}, "ON CONFLICT DO NOTHING")  # so that an old export does not return it
         self._rows(f"DELETE FROM files WHERE {_ONE}", project=entry.project, key=entry.key)
