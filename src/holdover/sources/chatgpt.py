@@ -22,7 +22,8 @@ def recognises(source: Input) -> bool:
 
 
 def read(source: Input, surroundings: Surroundings) -> Iterator[Found]:
-    newest: tuple[float, list[Entry]] = (0, [])
+    # Each conversation has a copy of the instructions as they stood, and only the newest in any shard still holds.
+    newest, instructions = surroundings.once(__name__, lambda: [0.0]), list[Entry]()
     for place, chat, _ in records(source, lambda record: "mapping" in record):
         if not isinstance(chat, dict) or not isinstance(chat.get("mapping"), dict):
             raise source.error(place, 'it is not a conversation, as it has no "mapping"')
@@ -33,11 +34,10 @@ def read(source: Input, surroundings: Surroundings) -> Iterator[Found]:
         yield (conversation := _conversation(chat, messages))
         spoken = sum(bool(_words(mapping(node, "message"))) for node in chat["mapping"].values())
         yield Skipped("message that was edited or answered again", place, spoken - len(list(conversation.said)))
-        if (at := time_or_none(chat.get("create_time"))) and at.timestamp() > newest[0]:
-            # Each conversation has a copy of the instructions as they stood, and only the last still holds.
-            instructions = [each._replace(said_at=at) for each in _instructions(place, messages)]
-            newest = (at.timestamp(), instructions) if instructions else newest
-    yield from newest[1]
+        at = time_or_none(chat.get("create_time"))
+        if at and at.timestamp() >= newest[0] and (given := list(_instructions(place, messages))):
+            newest[0], instructions = at.timestamp(), [each._replace(said_at=at) for each in given]
+    yield from instructions
 
 
 def _on_screen(chat: dict[str, Any]) -> list[dict[str, Any]]:

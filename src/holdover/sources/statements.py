@@ -15,8 +15,9 @@ from holdover.sources.found import Entry, Skipped
 from holdover.sources.thoughts import is_statement, plain, thoughts
 
 _MOST_HEADINGS = 2
-_LONGEST_CONTEXT = 160
+_LONGEST_CONTEXT = 120
 _LONGEST_COMMAND = 200
+_CODE = ("fence", "code_block")
 _BOLD_HEADING = 7  # a line in bold ranks below every real heading
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(?=[\w-]+:)(.*?)\n---[ \t]*(?:\n|$)", re.S)
 _FIELD = re.compile(r"^[ \t]*([\w-]+):[ \t]*(\S.*)$", re.M)
@@ -28,6 +29,7 @@ _TODO_HEADING = re.compile(r"to[ -]?dos?|待办(?:事项)?", re.I)
 _CHECKBOX = re.compile(r"\[([ xX])\]\s+")
 _DATE = r"\d{4}(?:[-/]\d\d?[-/]\d\d?|年\d\d?月\d\d?日)"
 _DATED = re.compile(rf"\[({_DATE})\]\s*[-–—:：]?\s*|({_DATE})(?:\s*[:：]\s*|\s+[-–—]\s+|$)")
+_PREAMBLE = re.compile(r"This file (?:provides|gives|contains) (?:guidance|instructions)\b")  # as /init writes it
 _INDEX_LINE = re.compile(r"\[[^\]]*\]\((?!\w+://)[^)]*\.md\)")
 
 
@@ -62,21 +64,15 @@ class _Document:
         """`leads` are the words that introduce them, such as "Never do these:" or the item that they are under."""
         lead: tuple[str, ...] = ()
         for node, following in zip(nodes, [*nodes[1:], None], strict=False):
+            said = self._thoughts(node) if node.type == "paragraph" else []
             if node.type == "heading":
                 self._enter(int(node.tag[1]), _text(node))
-            elif node.type == "paragraph":
-                said = self._thoughts(node, is_on_top=node.level == 0)
-                introduces = said and following and following.type not in ("paragraph", "heading", "hr")
-                is_lead = introduces and (node.level > 0 or said[-1].endswith((":", "：")))
-                lead = (said[-1],) if is_lead else ()
-                is_label = is_lead and (said[-1].endswith((":", "：")) or not is_statement(said[-1], in_full=True))
-                is_lost = following and following.type in ("fence", "code_block") and not _command(following)
-                for text in said[:-1] if is_label and not (is_lost and is_statement(said[-1], in_full=True)) else said:
-                    yield self._entry(node, leads, text.rstrip(":："))
-                continue
-            else:
+            elif node.type != "paragraph":
                 yield from self._block(node, (*leads, *lead))
             lead = ()
+            if said and following and _introduces(said[-1], following):
+                lead = (said.pop(),) if _is_only_a_lead(said[-1], following) else (said[-1],)
+            yield from (self._entry(node, leads, text.rstrip(":：")) for text in said)
 
     def _block(self, node: SyntaxTreeNode, leads: tuple[str, ...]) -> Iterator[Entry | Skipped]:
         if node.type == "table":
@@ -84,7 +80,7 @@ class _Document:
             for row in rows:
                 cells = zip(*([plain(_text(cell)) for cell in each.children] for each in (header, row)), strict=True)
                 yield self._entry(row, leads, "; ".join(f"{name}: {cell}".lstrip(": ") for name, cell in cells if cell))
-        elif node.type in ("fence", "code_block"):
+        elif node.type in _CODE:
             if (command := _command(node)) and self._context(leads):
                 yield self._entry(node, leads, f"`{command}`")
             else:
@@ -92,8 +88,8 @@ class _Document:
         else:
             yield from self.blocks(node.children, leads)
 
-    def _thoughts(self, node: SyntaxTreeNode, is_on_top: bool) -> list[str]:
-        text = _text(node)
+    def _thoughts(self, node: SyntaxTreeNode) -> list[str]:
+        text, is_on_top = _text(node), node.level == 0
         if is_on_top and (bold := _BOLD_LINE.match(text)):
             self._enter(_BOLD_HEADING, bold[1])
             text = text[bold.end() :]
@@ -116,7 +112,7 @@ class _Document:
         dates = [at for each in (*self._headings.values(), *leads, text) if (at := _date_of(each))]
         entry = entry._replace(said_at=dates[-1], created_at=dates[-1]) if dates else entry
         text, context = _undated(text), self._context(leads)
-        if not is_statement(text, in_full=not context):
+        if _PREAMBLE.match(text) or not is_statement(text, in_full=not context):
             return Skipped("line that states nothing", entry.place)
         return entry._replace(content=": ".join([*context, text]))
 
@@ -124,7 +120,9 @@ class _Document:
         headings = [each for each in map(_undated, self._headings.values()) if not _SAYS_NOTHING.fullmatch(each)]
         parts = (_undated(_CHECKBOX.sub("", each)).rstrip(":：.。 ") for each in (*headings[-_MOST_HEADINGS:], *leads))
         kept = (part for part, _ in groupby(parts) if part)
-        return [part if len(part) <= _LONGEST_CONTEXT else f"…{part[-_LONGEST_CONTEXT:]}" for part in kept]
+        return [
+            part if len(part) <= _LONGEST_CONTEXT else f"{part[:_LONGEST_CONTEXT].rsplit(' ', 1)[0]}…" for part in kept
+        ]
 
     def _place(self, node: SyntaxTreeNode) -> str:
         return self._like.place or f"line {node.map[0] + 1 if node.map else 1}"
@@ -132,6 +130,17 @@ class _Document:
 
 def _text(node: SyntaxTreeNode) -> str:
     return node.children[0].content if node.children else ""
+
+
+def _introduces(text: str, following: SyntaxTreeNode) -> bool:
+    is_in_an_item = following.level > 0
+    return following.type not in ("paragraph", "heading", "hr") and (is_in_an_item or text.endswith((":", "：")))
+
+
+def _is_only_a_lead(text: str, following: SyntaxTreeNode) -> bool:
+    """It needs no memory of its own if it is a label, and what follows will carry the whole of it."""
+    is_carried = len(text) <= _LONGEST_CONTEXT and (following.type not in _CODE or bool(_command(following)))
+    return not is_statement(text, in_full=True) or (is_carried and text.endswith((":", "：")))
 
 
 def _command(node: SyntaxTreeNode) -> str:

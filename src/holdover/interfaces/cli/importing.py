@@ -61,10 +61,13 @@ def _describe(report: Imported, dry_run: bool) -> None:
     formats = ", ".join(name if report.files == 1 else f"{count:,} × {name}" for name, count in report.formats.items())
     read = f"Read {counted(report.files, 'file')} ({formats})"
     turns, memories = counted(report.turns, "turn"), counted(report.memories, "memory", "memories")
+    changed = counted(report.changed, "memory", "memories")
     if dry_run:
+        memories += f", and change {changed}" * bool(report.changed)
         captured = ", and whatever is captured from the turns" * bool(report.turns)
         say(f"{read}. Importing would add {turns} and up to {memories}{captured}. Nothing was changed.")
     else:
+        memories += f", and changed {changed}" * bool(report.changed)
         say(f"{read}, and added {turns} and {memories}. See them with `holdover list --all`.")
     if names := [name or "global" for name in report.projects]:
         more = f" and {len(names) - _PROJECTS_NAMED:,} more" * (len(names) > _PROJECTS_NAMED)

@@ -31,6 +31,7 @@ class Imported(NamedTuple):
     formats: dict[str, int]  # the number of files in each
     projects: list[str | None]  # those that gained something; None is global
     places: dict[str, str]  # for each reason, where it first applied
+    changed: int  # memories that were here already
 
 
 class _Lot(NamedTuple):
@@ -65,7 +66,9 @@ def import_from(space: Workspace, given: Sequence[Importable], dry_run: bool, pr
             run.finish()
     formats = dict(Counter(format.name for _, format in chosen))
     projects = sorted(run.projects, key=lambda name: name or "")
-    return Imported(len(chosen), run.turns, run.memories, dict(run.skipped), errors, formats, projects, run.places)
+    return Imported(
+        len(chosen), run.turns, run.memories, dict(run.skipped), errors, formats, projects, run.places, run.changed
+    )
 
 
 def _lots(given: Importable, stack: ExitStack, errors: list[str]) -> list[_Lot]:

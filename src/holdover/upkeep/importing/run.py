@@ -22,6 +22,7 @@ class Run:
         self.surroundings = Surroundings(space.store.user, inputs)
         self.began = space.store.now()
         self.turns = self.memories = self.questions = 0
+        self.changed = 0  # memories that were here already, and that one of Holdover's own files revised
         self.skipped: Counter[str] = Counter()
         self.places: dict[str, str] = {}
         self.projects: set[str | None] = set()
@@ -44,10 +45,11 @@ class Run:
         return project
 
     def finish(self) -> None:
-        if (self.turns or self.memories) and not self.dry_run:
+        if not self.dry_run:
             with self.space.store.writing():
-                self.space.store.jobs.add("embed")
-                self.space.store.audit.record("import")
+                self.space.store.jobs.add("embed")  # also for what an import that was killed has left
+                if self.turns or self.memories or self.changed:
+                    self.space.store.audit.record("import")
 
     def _resolve(self, home: Home) -> str | ExcludedError | None:
         store, settings = self.space.store, self.space.settings
