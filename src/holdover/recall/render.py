@@ -82,5 +82,6 @@ def render(hits: list[Hit], note: Sequence[str] = (), *, condense: bool = False)
 def _marks(memory: Memory) -> tuple[str, ...]:
     notes = ["global"] * (memory.project is None) + ["unconfirmed"] * memory.unconfirmed
     notes += [f"shared by {memory.author}"] * bool(memory.author)
+    notes += ["summary"] * (memory.origin == "summary")
     notes += [memory.reason or memory.status] * (memory.status != "active")
     return memory.type, str(memory.said_at.astimezone().date()), *notes

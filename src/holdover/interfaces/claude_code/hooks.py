@@ -110,7 +110,7 @@ def _start(memory: Holdover, event: Event) -> Answer:
     if event.source in ("clear", "fork"):
         sessions.inherit_pause(event.session)
     problem = _caught_up(
-        memory, lambda: start_worker(memory) if sessions.catch_up_all() or has_llm_work(memory) else None
+        memory, lambda: start_worker(memory) if sessions.catch_up_all() or memory.has_slow_work() else None
     )
     brief = memory.brief(event.session, known=already_loaded(event.folder))
     if failures := sessions.failures():
@@ -118,11 +118,8 @@ def _start(memory: Holdover, event: Event) -> Answer:
     is_new = memory.settings.notices and event.source == "startup" and memory.is_empty()
     offer = "nothing is remembered yet. `holdover import` learns from your past sessions." if is_new else ""
     pause = "this session is paused. `! holdover resume` ends that." if sessions.is_paused(event.session) else ""
-    return Answer(brief.text, problem or pause or _news(memory) or offer)
-
-
-def has_llm_work(memory: Holdover) -> bool:
-    return memory.settings.has_llm and memory.has_work()
+    notice = problem or pause or _news(memory) or offer
+    return Answer(brief.text, notice or (sessions.tidy_news() if memory.settings.notices else ""))
 
 
 def _prompt(memory: Holdover, event: Event) -> Answer:

@@ -65,8 +65,8 @@ class Host:
                 if idle_seconds is None:
                     idle_seconds = 60 * memory.settings.model_idle_minutes
                     memory.in_project(self._project).warm_up()
-                memory.work(llm=False)
-                if hooks.has_llm_work(memory):  # its calls must outlive this session, and its SDK is heavy
+                memory.work(llm=False, daily=False)
+                if memory.has_slow_work():  # which must outlive this session, and never hold up a prompt
                     start_worker(memory)
                 loader.return_freed_memory()
             except HoldoverError as error:
