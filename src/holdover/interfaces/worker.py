@@ -22,10 +22,12 @@ def start_worker(memory: Holdover) -> None:
             return  # the one that is running looks at the queue once more after it lets go
     import subprocess
 
+    place = {"HOLDOVER_HOME": str(memory.home), "HOLDOVER_DATABASE": memory.settings.database}
+    user = {} if memory.settings.has_server else {"HOLDOVER_USER": memory.settings.user}  # or it is the outbox's
     subprocess.Popen(
         holdover_command("work", "--background"),
         cwd=memory.home,
-        env=os.environ | {"HOLDOVER_HOME": str(memory.home), "HOLDOVER_USER": memory.settings.user},
+        env=os.environ | place | user,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

@@ -6,8 +6,9 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-from holdover import Holdover, InputError
+from holdover import InputError
 from holdover.interfaces.claude_code.hooks import EVENTS, LOCK_SECONDS, Event, answer, failure
+from holdover.interfaces.opening import open_memory
 from holdover.settings import NESTED, store_folder
 from holdover.workspace import ModelUse
 
@@ -24,7 +25,7 @@ def run_hook(user: str | None = None) -> None:
         event = Event.parse(payload)
         # Only a prompt is worth loading the model for, and no hook ever downloads it.
         model: ModelUse = "local" if name == "UserPromptSubmit" else "none"
-        with Holdover(home, user, model=model, interface="hook", lock_seconds=LOCK_SECONDS) as memory:
+        with open_memory(user, None, model, "hook", lock_seconds=LOCK_SECONDS) as memory:
             result = answer(memory, event, in_server=False)
     except Exception as error:  # noqa: BLE001 - the edge: nothing that goes wrong here may get in the person's way
         result = failure(error, home)

@@ -4,20 +4,24 @@ import json
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from holdover import Holdover, InputError
 from holdover.errors import ExcludedError, HoldoverError
 from holdover.interfaces.claude_code.folders import already_loaded
+from holdover.interfaces.claude_code.replies import Cue, reply
 from holdover.interfaces.worker import start_worker
 from holdover.text.lines import one_line
+
+if TYPE_CHECKING:
+    from holdover.interfaces.remote.client import Client
 
 # A hook would sooner give up than keep the person waiting. What it leaves unread, a later one reads.
 LOCK_SECONDS = 2
 
 _TURN_ENDS = ("Stop", "StopFailure", "PreCompact")
-EVENTS = ("SessionStart", "SubagentStart", "UserPromptSubmit", *_TURN_ENDS, "SessionEnd")
-_NOTICE_CHARACTERS = 90
+_INJECTING = ("SessionStart", "SubagentStart", "UserPromptSubmit")
+EVENTS = (*_INJECTING, *_TURN_ENDS, "SessionEnd")
 _LONGEST_SESSION_ID = 200
 
 
@@ -55,27 +59,44 @@ class Answer(NamedTuple):
         return json.dumps(output) if output else ""
 
 
-def view_for(memory: Holdover, event: Event) -> Holdover:
+def view_for[Memory: Holdover](memory: Memory, event: Event) -> Memory:
     """A session stays in the project where it started. Raises if that, or where it is now, is excluded."""
     memory.sessions.require_included(event.folder)
     return memory.in_project(memory.sessions.project_of(event.session) or event.folder)
 
 
 def answer(memory: Holdover, event: Event, *, in_server: bool) -> Answer:
-    """The server is already running, so it reads the transcript at once. A command leaves that to a worker."""
+    if memory.settings.has_server:
+        from holdover.interfaces.remote import hooks
+
+        return hooks.answer(cast("Client", memory), event, in_server=in_server)
     try:
         memory = view_for(memory, event)
     except ExcludedError:
         return Answer()
-    sessions = memory.sessions
-    if event.name == "SubagentStart":
-        return Answer(memory.brief(known=already_loaded(event.folder), last_session=False).text)
+    notice = ""
+    if event.name != "SubagentStart":
+        follow(memory, event, in_server=in_server)
+        notice = keep_up(memory, event, in_server=in_server)
+    context, news = reply(memory, cue_of(event, is_quiet=bool(notice)))
+    return Answer(context, notice or news)
+
+
+def follow(memory: Holdover, event: Event, *, in_server: bool) -> None:
     attended = {"0": False, "1": True}.get(os.environ.get("CLAUDE_CODE_SESSION_ATTENDED", ""))
-    sessions.follow(event.session, event.transcript, None if in_server else attended)
+    memory.sessions.follow(event.session, event.transcript, None if in_server else attended)
+
+
+def keep_up(memory: Holdover, event: Event, *, in_server: bool) -> str:
+    """Has what is new in the transcripts read. Returns what the person must be told, if anything.
+
+    The server is already running, so it reads at once when a turn ends. A command leaves that to a worker.
+    """
+    sessions = memory.sessions
     if event.name == "SessionStart":
         return _start(memory, event)
-    if event.name == "UserPromptSubmit":
-        return _prompt(memory, event)
+    if event.name == "UserPromptSubmit":  # no Stop comes after an interrupt
+        return _caught_up(memory, lambda: sessions.catch_up(event.session, leave_unanswered=True))
     if event.name in _TURN_ENDS and in_server:
         sessions.catch_up(event.session)
         has_work = False
@@ -85,7 +106,18 @@ def answer(memory: Holdover, event: Event, *, in_server: bool) -> Answer:
         has_work |= sessions.close_batch(event.session)
     if has_work:
         start_worker(memory)
-    return Answer(notice=_news(memory) if event.name == "Stop" else "")  # the other events show no message
+    return ""
+
+
+def cue_of(event: Event, *, is_quiet: bool) -> Cue:
+    cue = Cue(event.name, event.session, is_quiet=is_quiet)
+    if event.name == "UserPromptSubmit":
+        from holdover.sources.wrappers import spoken
+
+        cue = cue._replace(prompt=spoken(event.prompt))
+    elif event.name == "SessionStart":
+        cue = cue._replace(is_startup=event.source == "startup", afresh=event.source == "compact")
+    return cue._replace(known=already_loaded(event.folder)) if event.name in _INJECTING else cue
 
 
 def failure(error: Exception, home: Path | None) -> Answer:
@@ -103,32 +135,17 @@ def failure(error: Exception, home: Path | None) -> Answer:
     )
 
 
-def _start(memory: Holdover, event: Event) -> Answer:
+def _start(memory: Holdover, event: Event) -> str:
     sessions = memory.sessions
-    if event.source == "compact":  # what was injected has gone from the conversation
-        sessions.reset_shown(event.session)
     if event.source in ("clear", "fork"):
         sessions.inherit_pause(event.session)
     problem = _caught_up(
         memory, lambda: start_worker(memory) if sessions.catch_up_all() or memory.has_slow_work() else None
     )
-    brief = memory.brief(event.session, known=already_loaded(event.folder))
     if failures := sessions.failures():
         problem = f"some work is waiting to be retried. {one_line(failures[0], 250)}"
-    is_new = memory.settings.notices and event.source == "startup" and memory.is_empty()
-    offer = "nothing is remembered yet. `holdover import` learns from your past sessions." if is_new else ""
     pause = "this session is paused. `! holdover resume` ends that." if sessions.is_paused(event.session) else ""
-    notice = problem or pause or _news(memory) or offer
-    return Answer(brief.text, notice or (sessions.tidy_news() if memory.settings.notices else ""))
-
-
-def _prompt(memory: Holdover, event: Event) -> Answer:
-    from holdover.sources.wrappers import spoken
-
-    # No Stop comes after an interrupt.
-    problem = _caught_up(memory, lambda: memory.sessions.catch_up(event.session, leave_unanswered=True))
-    context = memory.context(spoken(event.prompt), event.session, known=already_loaded(event.folder))
-    return Answer(context.text, problem or _news(memory))
+    return problem or pause
 
 
 def _caught_up(memory: Holdover, catch_up: Callable[[], object]) -> str:
@@ -138,17 +155,3 @@ def _caught_up(memory: Holdover, catch_up: Callable[[], object]) -> str:
     except Exception as error:  # noqa: BLE001 - the edge: whatever one transcript holds, it must not cost the recall
         return failure(error, memory.home).notice
     return ""
-
-
-def _news(memory: Holdover) -> str:
-    if not (news := memory.sessions.news()) or not memory.settings.notices:
-        return ""
-    more = f" and {len(news) - 1} more" if len(news) > 1 else ""
-    latest = news[-1]
-    replaced = [old for old in map(memory.get, latest.replaces[:1]) if old.reason == "replaced"]
-    instead = "".join(f' in place of "{one_line(old.content, _NOTICE_CHARACTERS // 2)}"' for old in replaced)
-    verb = {"forgotten": "forgot", "done": "closed the todo"}.get(latest.reason or "", "remembered")
-    told = f'{verb} "{one_line(latest.content, _NOTICE_CHARACTERS)}" ({latest.short_id}){instead}{more}'
-    if any(memory.was_shared(old.id) for old in replaced):
-        return f"{told}. Your team no longer has the old one: `! holdover share {latest.short_id}` gives them this"
-    return told

@@ -1,13 +1,14 @@
 """Commands that set Holdover up."""
 
 import os
+from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING, Annotated, get_args
 
 import typer
 
 from holdover import InputError
-from holdover.interfaces.cli import llm_choice
+from holdover.interfaces.cli import llm_choice, server_choice
 from holdover.interfaces.cli.model import embed_again, fetch_model
 from holdover.interfaces.cli.options import Json, open_store
 from holdover.interfaces.cli.output import bold, dim, print_json, say
@@ -15,6 +16,7 @@ from holdover.interfaces.install.clients import Client
 from holdover.memory import one_of
 from holdover.settings import (
     Settings,
+    database_url,
     given_settings,
     load_settings,
     require_known,
@@ -22,12 +24,14 @@ from holdover.settings import (
     settings_file,
     store_folder,
     variable_for,
+    without_password,
 )
 
 if TYPE_CHECKING:
     from holdover.interfaces.install.plan import Change
 
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")]
+_NOTHING_TO_ADD = "Already installed. Nothing to change."
 _NAMES = ", ".join(get_args(Client))
 
 
@@ -38,6 +42,9 @@ def install(
     ] = None,
     llm_model: Annotated[str | None, typer.Option(help="Its name, if not the provider's default.")] = None,
     llm_url: Annotated[str | None, typer.Option(help="Its server's address.")] = None,
+    server: Annotated[
+        str | None, typer.Option(help="Keep your memory on a team's server: its address, or off. Asks for a token.")
+    ] = None,
     dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
@@ -45,27 +52,51 @@ def install(
     from holdover.interfaces.install import plan
 
     chosen = _clients(clients or ["claude-code"])
+    if os.environ.get("HOLDOVER_DATABASE") or "://" in os.environ.get("HOLDOVER_HOME", ""):
+        raise InputError(
+            "A client may not inherit the variable that names your database, and its URL is never written into a "
+            "client's settings. Unset the variable, run `holdover config database URL`, and install again."
+        )
     changes = plan.install(chosen, dry_run=True)  # a file that cannot be edited stops it before anything is made
-    choice = llm_choice.chosen(llm, llm_model, llm_url, may_ask=not (dry_run or as_json))
-    if not dry_run:
+    settings = server_choice.chosen(server)
+    if settings.has_server and (llm or llm_model or llm_url):
+        raise InputError("With a server, a language model is chosen there. Leave out --llm.")
+    choice = llm_choice.chosen(llm, llm_model, llm_url, may_ask=not (dry_run or as_json or settings.has_server))
+    if dry_run:
+        return _report(changes, "Would add", _NOTHING_TO_ADD, as_json)
+    if settings.has_server:
+        explain = partial(
+            server_choice.explain, settings.server, server_choice.connect(settings.server, may_ask=server is not None)
+        )
+    else:
+        if server is not None:
+            server_choice.disconnect()
         llm_choice.save(choice)
-        with open_store(None) as memory:
-            fetch_model(memory.settings)
-            key_source = memory.status().key_source
-        changes = plan.install(chosen)
-    _report(changes, "Would add" if dry_run else "Added", "Already installed. Nothing to change.", as_json)
-    if dry_run or as_json:
-        return
-    say(f"\nYour memory is in {store_folder()}, encrypted with the key from {key_source}.")
-    say(f"{bold('Back up that key')}: without it the memory is lost. `holdover key` shows how.")
-    if key_source == "HOLDOVER_KEY":
-        say("The key is not written into any settings, so the client must be started with HOLDOVER_KEY set.")
+        explain = partial(_explain_store, _set_up_store())
+    _report(plan.install(chosen), "Added", _NOTHING_TO_ADD, as_json)
+    if as_json:
+        return None
+    explain()
     if "claude-code" in chosen:
         say(
             "Claude Code asks before the model uses a memory tool. To stop that, allow `mcp__holdover` in /permissions."
         )
+    return say("\nNext, start a new session. To learn from your past ones, run `holdover import`.")
+
+
+def _set_up_store() -> str:
+    """Returns where its key is from."""
+    with open_store(None) as memory:
+        fetch_model(memory.settings)
+        return memory.status().key_source
+
+
+def _explain_store(key_source: str) -> None:
+    say(f"\nYour memory is in {_place()}, encrypted with the key from {key_source}.")
+    say(f"{bold('Back up that key')}: without it the memory is lost. `holdover key` shows how.")
+    if key_source == "HOLDOVER_KEY":
+        say("The key is not written into any settings, so the client must be started with HOLDOVER_KEY set.")
     llm_choice.explain()
-    say("\nNext, start a new session. To learn from your past ones, run `holdover import`.")
 
 
 def uninstall(
@@ -79,7 +110,8 @@ def uninstall(
     changes = plan.uninstall(_clients(clients or get_args(Client)), dry_run=dry_run)
     _report(changes, "Would remove" if dry_run else "Removed", "Not installed. Nothing to change.", as_json)
     if changes and not dry_run and not as_json:
-        say(f"\nYour memory is still in {store_folder()}.")
+        settings = load_settings()
+        say(f"\nYour memory is still {f'on {settings.server}' if settings.has_server else f'in {_place()}'}.")
 
 
 def config(
@@ -100,9 +132,9 @@ def config(
             embed_again()
     elif name:
         require_known(name, "the arguments")
-    values = {
-        each: value for each, value in load_settings()._asdict().items() if name not in Settings._fields or each == name
-    }
+    settings = load_settings()
+    shown = settings._replace(database=without_password(settings.database))._asdict()
+    values = {each: value for each, value in shown.items() if name not in Settings._fields or each == name}
     if as_json:
         print_json(values)
         return
@@ -114,6 +146,10 @@ def config(
     for each, current in values.items():
         source = dim(f"  # from {sources[each][1]}") if each in sources else ""
         say(f"{each} = {tomlkit.item(current).as_string()}{source}")
+
+
+def _place() -> str:
+    return without_password(database_url(None, load_settings())) or str(store_folder())
 
 
 def _clients(names: list[str] | tuple[str, ...]) -> list[Client]:

@@ -8,10 +8,11 @@ from typing import Any
 from holdover import Holdover, HoldoverError
 from holdover.capture.trust import ModelWrites
 from holdover.interfaces.claude_code import hooks
+from holdover.interfaces.opening import open_memory
 from holdover.interfaces.worker import start_worker
 from holdover.logs import log, log_to_file
 from holdover.models import loader
-from holdover.settings import NESTED, load_settings, store_folder
+from holdover.settings import NESTED, Settings, load_settings, store_folder
 from holdover.sources.wrappers import spoken
 
 
@@ -21,6 +22,7 @@ class Host:
     def __init__(self, user: str | None, project: str | Path | None) -> None:
         self._user, self._project = user, project
         self._memory: Holdover | None = None
+        self._settings: Settings | None = None
         self._lock = threading.Lock()
         self._event: hooks.Event | None = None
         self._last_notice = ""
@@ -78,12 +80,11 @@ class Host:
 
     def _open(self) -> Holdover:
         """Opened again when the settings change: an exclusion must take effect in sessions that are running."""
-        given = {"lock_seconds": hooks.LOCK_SECONDS} | ({"user": self._user} if self._user else {})
         with self._lock:
-            if self._memory is None or self._memory.settings != load_settings(given):
+            settings = load_settings()
+            if self._memory is None or settings != self._settings:
                 log_to_file(store_folder())
-                self._memory = Holdover(
-                    user=self._user, model="local", interface="mcp", lock_seconds=hooks.LOCK_SECONDS
-                )
+                self._memory = open_memory(self._user, None, "local", "mcp", lock_seconds=hooks.LOCK_SECONDS)
+                self._settings = settings
                 log_to_file(self._memory.home, self._memory.settings.log_level)
             return self._memory

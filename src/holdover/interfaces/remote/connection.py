@@ -1,0 +1,104 @@
+"""Requests to the server. Each ends within its time, with an answer or one of the library's errors."""
+
+import json
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import cached_property
+from queue import Empty, SimpleQueue
+from typing import Any
+
+import httpx2
+
+from holdover import __version__
+from holdover.errors import ForbiddenError, InputError, NotFoundError, ServerError
+from holdover.interfaces.remote.address import is_loopback, token_for
+from holdover.memory import to_plain
+from holdover.text.lines import one_line
+
+PATIENT_SECONDS = 60  # for a person or a worker. A hook waits `server_seconds`
+_ERRORS = {403: ForbiddenError, 404: NotFoundError, 422: InputError}
+_LONGEST_MESSAGE = 400
+
+
+class SlowServerError(ServerError):
+    """It may have carried the request out all the same."""
+
+
+class Connection:
+    """Threads may share it. It follows no redirect, which could take the token or the text elsewhere."""
+
+    def __init__(self, address: str, token: str | None = None) -> None:
+        self.address, self._token = address, token
+
+    def close(self) -> None:
+        if "_client" in vars(self):
+            self._client.close()
+
+    def request(
+        self,
+        method: str,
+        path: str,
+        body: object = None,
+        query: Mapping[str, Any] | None = None,
+        seconds: float = PATIENT_SECONDS,
+    ) -> Any:
+        # Read each time, so that a new token takes effect in sessions that are running.
+        headers = {"Authorization": f"Bearer {self._token or token_for(self.address)}"}
+        headers |= {"Content-Type": "application/json", "User-Agent": f"holdover/{__version__}"}
+        content = None if body is None else json.dumps(to_plain(body)).encode()
+        params = {name: value for name, value in (query or {}).items() if value is not None}
+        url = f"{self.address}/v1{path}"
+        try:
+            response = _within(
+                seconds,
+                lambda: self._client.request(
+                    method, url, content=content, params=params, headers=headers, timeout=seconds
+                ),
+            )
+        except Empty, httpx2.TimeoutException:
+            raise SlowServerError(f"{self.address} did not answer within {seconds:g} seconds.") from None
+        except (httpx2.HTTPError, httpx2.InvalidURL, OSError) as error:
+            cause = str(error).rstrip(".") or type(error).__name__
+            raise ServerError(f"Cannot reach {self.address}: {cause}.") from None
+        return self._answer(response)
+
+    @cached_property
+    def _client(self) -> httpx2.Client:
+        url = httpx2.URL(self.address)
+        # A proxy named in the environment is for other machines. Plain http is spared loading the certificates.
+        return httpx2.Client(trust_env=not is_loopback(url.host), verify=url.scheme == "https")
+
+    def _answer(self, response: httpx2.Response) -> Any:
+        status, answer = response.status_code, None
+        with suppress(ValueError, RecursionError):
+            answer = response.json()
+        if status == httpx2.codes.NO_CONTENT or (response.is_success and answer is not None):
+            return answer
+        match answer:
+            case _ if status == httpx2.codes.UNAUTHORIZED:
+                raise ServerError(
+                    f"{self.address} does not accept your token. Give it a new one with "
+                    f"`holdover install --server {self.address}`."
+                )
+            case {"error": {"message": str(message)}} if status in _ERRORS:
+                raise _ERRORS[status](one_line(message, _LONGEST_MESSAGE))
+            case {"error": {"message": str(message)}}:
+                raise ServerError(f"{self.address} answered: {one_line(message, _LONGEST_MESSAGE)}")
+        raise ServerError(f"{self.address} gave an answer that is not Holdover's (status {status}).")
+
+
+def _within[Result](seconds: float, call: Callable[[], Result]) -> Result:
+    """The library's time-outs are for each step, and none covers looking up a name."""
+    outcome: SimpleQueue[Result | Exception] = SimpleQueue()
+
+    def run() -> None:
+        try:
+            outcome.put(call())
+        except Exception as error:  # noqa: BLE001 - raised again by the thread that waits
+            outcome.put(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    if isinstance(result := outcome.get(timeout=seconds), Exception):
+        raise result
+    return result
