@@ -71,6 +71,18 @@ def fill_history(memory: Holdover, count: int) -> None:
             store.turns.add(turn, encoded._replace(terms=term_ids(terms(text))))
 
 
+def copy(source: Holdover, target: Holdover) -> None:
+    """Row for row, so that nothing is embedded twice."""
+    old, new = source._store, target._store
+    with new.writing():
+        for page in old.memories.pages("id"):
+            for memory in old.memories.by_ids([memory_id for _, memory_id in page]):
+                new.memories.add(memory, old.memories.encoded(memory.id))
+        for page in old.turns.pages("key, terms, vector, embedder, more_vectors"):
+            for turn, row in zip(old.turns.by_keys([row[1] for row in page]), page, strict=True):
+                new.turns.add(turn, Encoded(*row[2:]))
+
+
 def _made_up(memory: Holdover, count: int) -> Iterator[tuple[str, str, datetime, Encoded]]:
     made, now, rng = statements(count), memory._space.store.now(), random.Random(0)
     embedded = memory._space.embed([text for _, text in made[:_MOST_EMBEDDED]])

@@ -140,6 +140,8 @@ class AuditEntry(NamedTuple):
     interface: str
     action: str
     memory_ids: list[str]
+    user: str = ""
+    number: int = 0  # rises with each entry
 
 
 class Project(NamedTuple):

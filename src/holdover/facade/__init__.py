@@ -4,6 +4,7 @@ The parts that need numpy or the model are imported by the methods that use them
 """
 
 from holdover.facade.reading import Reading
+from holdover.facade.relaying import Relaying
 from holdover.facade.safekeeping import Safekeeping
 from holdover.facade.serving import Serving
 from holdover.facade.sharing import Sharing
@@ -13,7 +14,7 @@ from holdover.facade.upkeep import Upkeep
 from holdover.facade.writing import Writing
 
 
-class Holdover(Writing, Reading, Upkeep, Tidying, Safekeeping, Transfer, Serving, Sharing):
+class Holdover(Writing, Reading, Upkeep, Tidying, Safekeeping, Transfer, Serving, Sharing, Relaying):
     """One user's memory, seen from one project. Threads may share it, and processes may share its store.
 
     `store` is a folder, by default HOLDOVER_HOME or ~/.holdover. `project` is a name, or the `Path` of a folder;

@@ -40,6 +40,8 @@ _TOKEN = (
     r"(?:secret|token|credentials?|(?:api|access|secret|private|auth|license|encryption|signing|master|account|app)"
     r"[ _-]?key|密钥|秘钥|令牌|私钥)"
 )
+# Each of those names holds one of these. To look for the names takes twice as long as all other patterns together.
+_CLUES = ("pass", "pw", "pin", "secret", "token", "credential", "key", "密", "口令", "钥", "令牌")
 
 # Secrets known by their place.
 _PLACED = [
@@ -104,9 +106,10 @@ def redact(text: str) -> str:
     text = _ISSUED.sub(REDACTED, text)
     for pattern in _PLACED:
         text = pattern.sub(_hide, text)
-    text = _ASSIGNED.sub(_hide, text)
-    text = _PASSWORD_TOLD.sub(_hide_told_password, text)
-    text = _MENTIONED.sub(_hide_if_opaque, text)
+    if any(map(text.lower().__contains__, _CLUES)):
+        text = _ASSIGNED.sub(_hide, text)
+        text = _PASSWORD_TOLD.sub(_hide_told_password, text)
+        text = _MENTIONED.sub(_hide_if_opaque, text)
     text = _CARD_NUMBER.sub(lambda number: REDACTED if _passes_luhn(number[0]) else number[0], text)
     return _LONG_RUN.sub(lambda run: REDACTED if _looks_random(run[0]) else run[0], text)
 

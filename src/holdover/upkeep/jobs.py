@@ -68,7 +68,7 @@ def warm_up(space: Workspace) -> None:
 
 
 def queue_embedding(space: Workspace) -> bool:
-    if not (name := space.embedder_name()) or not _next_to_embed(space, name):
+    if not (name := space.embedder_name()) or not (_next_to_embed(space, name) or space.store.graphs_behind()):
         return False
     with space.store.writing(bookkeeping=True):
         space.store.jobs.add("embed")
@@ -79,6 +79,9 @@ def _embed_some(space: Workspace) -> bool:
     """Each batch is stored as it is done, so a run that is stopped loses nothing. Returns whether there was any."""
     if (embedder := space.search_embedder()) and (batch := _next_to_embed(space, embedder.name)):
         space.fill_vectors(*batch)
+        return True
+    for graph in space.store.graphs_behind():
+        graph.extend()
         return True
     return bool(space.store.turns.bring_up_to_format())
 

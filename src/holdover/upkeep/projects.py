@@ -103,7 +103,7 @@ def separate(store: Store, folder: Path) -> str:
         own = [each for each in known if _kinship(each, here) == _ITSELF]
         if all(each in own for each in known if each.project == shared):
             raise InputError(f"No other folder shares the project {shared!r}.")
-        name = _free_name(here, {each.project for each in known} | {project.name for project in listing(store)})
+        name = free_name(here, {each.project for each in known} | {project.name for project in listing(store)})
         for checkout in own:
             store.checkouts.save(checkout._replace(project=name))
     return name
@@ -158,7 +158,7 @@ def _identify(store: Store, folder: Path) -> str:
             if same.git_folder != here.git_folder and not repository.is_still_there(same):
                 store.checkouts.remove(same)  # moved, so it must not be claimed a second time
         else:
-            here = here._replace(project=_free_name(here, {each.project for each in known}))
+            here = here._replace(project=free_name(here, {each.project for each in known}))
         store.checkouts.save(here)
     return here.project
 
@@ -187,7 +187,7 @@ def _enclosing(known: list[Checkout], folder: str) -> Checkout | None:
     return max(around, key=lambda each: (len(each.folder), each.stamp), default=None)
 
 
-def _free_name(checkout: Checkout, taken: set[str]) -> str:
+def free_name(checkout: Checkout, taken: set[str]) -> str:
     base = re.split(r"[/\\]", str(repository.main_folder(checkout)).rstrip("/\\"))[-1].strip()[:100] or "root"
     names = (base if number == 1 else f"{base}-{number}" for number in range(1, len(taken) + 2))
     return next(name for name in names if name not in taken)

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from holdover import Holdover, InputError
+from holdover.interfaces.opening import open_memory
 from holdover.logs import log_to_file
 from holdover.memory import MemoryType
 from holdover.workspace import ModelUse
@@ -47,6 +48,6 @@ def project_given(option: str | None) -> str | Path:
 def open_store(
     user: str | None, project: str | Path | None = None, model: ModelUse = "fetch", **settings: Any
 ) -> Holdover:
-    memory = Holdover(user=user, project=project, model=model, interface="cli", **settings)
+    memory = open_memory(user, project, model, "cli", **settings)
     log_to_file(memory.home, memory.settings.log_level)
     return memory
