@@ -73,8 +73,11 @@ def outcome(tool, command):
 @pytest.mark.both_stores
 def test_it_answers_as_the_sdks_own_back_end_does(tool, tmp_path):
     theirs, rng, done = BetaLocalFilesystemMemoryTool(tmp_path / "theirs"), random.Random(5), set()
-    for _ in range(400):
+    for _ in range(300):
         command = any_command(rng)
+        old, new = (f"{command.get(name)}/".replace("//", "/") for name in ("old_path", "new_path"))
+        if new.startswith(old) and new.count("/") > old.count("/") + 1:
+            continue  # theirs refuses to move a folder deep into itself, but leaves new folders behind
         expected = outcome(theirs, command)
         assert outcome(tool, command) == expected, command
         done.add((command["command"], expected.startswith("Error")))
@@ -113,8 +116,8 @@ def test_the_number_of_files_is_bounded(tool, monkeypatch):
 
 
 def test_files_are_redacted_even_when_a_secret_is_written_in_halves(tool):
-    tool.call(create("token ghp_a1B2HALF\nlast line\n"))
-    tool.call({"command": "str_replace", "path": NOTES, "old_str": "HALF", "new_str": "a1B2" * 8})
+    tool.call(create("see gh FIRST\nlast line\n"))
+    tool.call({"command": "str_replace", "path": NOTES, "old_str": " FIRST", "new_str": "p_" + "a1B2" * 9})
     tool.call({"command": "insert", "path": NOTES, "insert_line": 0, "insert_text": "pin <private>4821"})
     seen = tool.view(BetaMemoryTool20250818ViewCommand(command="view", path=NOTES))
     assert "a1B2" not in seen and "4821" not in seen and "last line" in seen

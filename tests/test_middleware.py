@@ -4,10 +4,10 @@ import asyncio
 import copy
 import json
 import logging
-import signal
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import anthropic
@@ -126,7 +126,7 @@ def test_other_endpoints_and_the_callers_objects_are_untouched(app):
     before, headers = copy.deepcopy(messages), for_user("ana")
     app.client.messages.count_tokens(model="m", messages=messages, extra_headers=headers)
     assert app.api.requests[0]["messages"] == before and app.history() == []
-    app.client.messages.create(**ASK, messages=messages, system="Be kind.", extra_headers=headers)
+    app.client.messages.create(**ASK, messages=iter(messages), system="Be kind.", extra_headers=headers)
     assert RULE in app.read() and app.api.requests[1]["system"] == "Be kind."
     assert (messages, headers) == (before, for_user("ana"))
     assert "holdover" not in "".join(map(str, app.api.headers))
@@ -203,8 +203,8 @@ def test_a_stuck_store_stalls_neither_the_chat_nor_the_event_loop(make_app, capl
     with app.middleware.open() as memory, memory._store.database.lock:
         asyncio.run(chat())
         assert RULE not in app.read() and ticks and "not done in time" in caplog.text
-    check = app.do("get", app.do("memories")[-1].id)
-    assert app.history() == [PROMPT, "Understood."] and check.shown_count == 0
+    assert app.history() == [PROMPT, "Understood."]
+    assert [each.shown_count for each in app.do("memories")] == [0, 0]
 
 
 def test_a_store_that_another_program_has_locked_still_recalls_and_loses_nothing(app):
@@ -214,29 +214,32 @@ def test_a_store_that_another_program_has_locked_still_recalls_and_loses_nothing
     check_one_exchange(app, "Understood.")
 
 
+# One process, as importing the SDK is slow. It forks after making its client, as a server's workers do.
 PROGRAM = """
-import os, signal, sys
+import os, signal, sys, time
 from anthropic import Anthropic
-from holdover.anthropic import MemoryMiddleware
+from holdover.anthropic import MemoryMiddleware, for_user
 from holdover.facade import apps
 
-if sys.argv[2] == "kill":
-    apps.capture_waiting = lambda memory: signal.pause()
-client = Anthropic(api_key="test", base_url=sys.argv[1], middleware=[MemoryMiddleware(user="ana", embedding=False)])
-client.messages.create(model="m", max_tokens=9, messages=[{"role": "user", "content": "Remember: I take the train"}])
-if sys.argv[2] == "kill":
+client = Anthropic(api_key="test", base_url=sys.argv[1], middleware=[MemoryMiddleware(embedding=False, wait=30)])
+name, capture = "exits" if os.fork() else "killed", apps.capture_waiting
+apps.capture_waiting = lambda memory: (time.sleep(0.2 if name == "exits" else 60), capture(memory))
+messages = [{"role": "user", "content": "Remember: I take the train"}]
+client.messages.create(model="m", max_tokens=9, messages=messages, extra_headers=for_user(name))
+if name == "killed":
     os.kill(os.getpid(), signal.SIGKILL)
 """
 
 
-@pytest.mark.parametrize("end", ["exit", "kill"])
-def test_capture_survives_the_program(claude, end):
-    done = subprocess.run([sys.executable, "-c", PROGRAM, claude.url, end], capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0 if end == "exit" else -signal.SIGKILL, "")
-    with Holdover(user="ana", embedding=False) as memory:
-        assert len(memory.memories()) == (end == "exit")
-        memory.work()
-        assert [each.content for each in memory.memories()] == ["I take the train"]
+def test_capture_survives_an_exit_and_a_kill(claude):
+    claude.default = lambda body: time.sleep(0.3) or "Understood."
+    done = subprocess.run([sys.executable, "-c", PROGRAM, claude.url], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    for name in ("exits", "killed"):
+        with Holdover(user=name, embedding=False) as memory:
+            assert len(memory.memories()) == (name == "exits")
+            memory.work()
+            assert [each.content for each in memory.memories()] == ["I take the train"]
 
 
 def test_daily_upkeep_gets_run(make_app, clock):

@@ -58,10 +58,12 @@ def test_a_memory_that_no_longer_stands_leaves_the_conversation(app, change):
     app.api.thinks = True
     assert FACTS[0] in app.say(QUESTIONS[0], history)
     new = "The staging database runs on port 6000"
+    thinking = {"thinking": {"type": "adaptive"}} if change == "forget" else {}
     app.do(*{"revise": ("revise", port.id, new), "replace": ("remember", new)}.get(change, (change, port.id)))
     for question in QUESTIONS[:2]:
-        sent = app.say(question, history)
+        sent = app.say(question, history, **thinking)
         assert "5433" not in sent and sent.count(HABIT) == 1
+        assert ("signature" in sent) == bool(thinking), "where it can, the API should choose what is dropped"
         assert (new in sent) == (change in ("revise", "replace"))
 
 
@@ -120,7 +122,10 @@ def test_two_conversations_with_one_greeting_stay_apart(make_app, clock):
     sessions = {}
     for turn in app.turns():
         sessions.setdefault(turn.session, []).append(turn.content)
-    assert list(sessions.values()) == [["Hi", "Hello!", "One", "Understood."], ["Hi", "Hi there!", "Two", "Understood."]]
+    assert list(sessions.values()) == [
+        ["Hi", "Hello!", "One", "Understood."],
+        ["Hi", "Hi there!", "Two", "Understood."],
+    ]
 
 
 @pytest.mark.parametrize("style", ["whole", "window", "trimmed", "thread"])
@@ -131,7 +136,7 @@ def test_any_chat_is_stored_once_in_order_and_each_call_has_what_it_needs(app, s
     for number, prompt in enumerate(rng.choices([*QUESTIONS, "ok", "ok"], k=12)):
         app.api.script += [500] * (rng.random() < 0.3) + [reply := f"Reply {number}. More."]
         if style == "thread":
-            thread.send(prompt)
+            thread.send([user(prompt)])
         else:
             messages = [*(history[-2:] if style == "window" else history), user(prompt)]
             app.client.messages.create(**ASK, messages=messages)

@@ -5,7 +5,7 @@ import hashlib
 import json
 import uuid
 
-from support.mock_api import MockApi, Handler, events_of
+from support.mock_api import Handler, MockApi, events_of
 
 _LOOKBACK = 20  # blocks before a breakpoint, among which a cached prefix is looked for
 
@@ -16,7 +16,9 @@ def flat(messages):
         (message["role"], block)
         for message in messages
         for block in (
-            [{"type": "text", "text": message["content"]}] if isinstance(message["content"], str) else message["content"]
+            [{"type": "text", "text": message["content"]}]
+            if isinstance(message["content"], str)
+            else message["content"]
         )
     ]
 

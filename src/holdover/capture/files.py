@@ -131,14 +131,6 @@ def put_file(space: Workspace, file: File) -> bool:
     return True
 
 
-def replace_text(space: Workspace, old: str, new: str) -> None:
-    """In every file, inside a transaction."""
-    for entry in space.store.table(Files).entries(None):
-        if old in (file := read(space, entry)).content:
-            remove(space, entry)
-            add(space, file._replace(content=file.content.replace(old, new)))
-
-
 def move_project(space: Workspace, old: str, new: str) -> None:
     """Inside a transaction. Where the other project has files too, these go into a folder of their own."""
     table = space.store.table(Files)

@@ -19,6 +19,7 @@ from holdover.workspace import Workspace
 
 _MARKER = re.compile(r"^\s*(?:[-*+•]|\d+[.)])\s+")
 _MOST_LINES_WEIGHED = 200
+_RECENT_SECONDS = 3_600
 
 
 class Listing(NamedTuple):
@@ -30,10 +31,13 @@ class Folder:
     """Paths are given in full, from /memories."""
 
     def __init__(self, space: Workspace, session: str | None) -> None:
-        """Without a `session`, it is that of the latest prompt that the middleware has seen."""
-        self._project = space.project or ""
-        latest = None if session else space.store.table(Exchanges).latest(self._project, None)
-        self._session = intake.label(session, "The session") if session else latest and latest.session
+        """Without a `session`, it may be any that the middleware has lately seen, and most likely the latest."""
+        self._project, since = space.project or "", space.store.now().timestamp() - _RECENT_SECONDS
+        if session:
+            self._sessions = [intake.label(session, "The session")]
+        else:
+            self._sessions = space.store.table(Exchanges).recent_sessions(self._project, since)
+        self._session = next(iter(self._sessions), None)
         self._space, self._store = space.during(self._session), space.store
 
     def listing(self, path: str) -> Listing | None:
@@ -98,7 +102,7 @@ class Folder:
     def _changing(self, action: str, *, is_adding: bool = False) -> Iterator[None]:
         if self._store.sessions.is_paused(self._session):
             raise ExcludedError("The user has paused memory for this session.")
-        if is_adding and self._session and spool.has_private_text(self._space, self._session):
+        if is_adding and any(spool.has_private_text(self._space, session) for session in self._sessions):
             raise ExcludedError("Not saved: the user has just marked text as private, and a file might repeat it.")
         with self._store.writing():
             yield

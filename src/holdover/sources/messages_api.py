@@ -80,6 +80,20 @@ def with_notes(body: Json, notes: Mapping[int, str]) -> Json:
     return {**body, "messages": messages}
 
 
+def without_thinking(body: Json) -> Json:
+    messages = []
+    for message in body["messages"]:
+        if message["role"] != "assistant":
+            messages.append(message)
+        elif rest := [block for block in blocks(message) if not is_thinking(block)]:
+            messages.append({**message, "content": rest})
+    return {**body, "messages": messages}
+
+
+def is_thinking(block: Json) -> bool:
+    return block.get("type") in ("thinking", "redacted_thinking")
+
+
 def blocks(message: Json) -> list[Json]:
     content = message.get("content") or []
     return [{"type": "text", "text": content}] if isinstance(content, str) else list(content)

@@ -58,6 +58,12 @@ class Exchanges(Table):
     def latest(self, project: str, session: str | None) -> Exchange | None:
         return self._first(f"{_HERE} ORDER BY at DESC", project=project, session=session)
 
+    def recent_sessions(self, project: str, since: float) -> list[str]:
+        """The latest first."""
+        where = "user_id = :user AND project = :project AND at >= :since"
+        sql = f"SELECT session FROM exchanges WHERE {where} GROUP BY session ORDER BY max(at) DESC LIMIT 20"
+        return [session for (session,) in self._rows(sql, project=project, since=since)]
+
     def lineage(self, exchange_id: str, limit: int) -> list[Exchange]:
         """It and those before it in its conversation, newest first."""
         own = ", ".join(f"e.{name}" for name in Exchange._fields)
@@ -69,10 +75,6 @@ class Exchanges(Table):
             limit=limit,
         )
         return list(map(Exchange._make, rows))
-
-    def drop_notes(self) -> None:
-        """All that was injected, since any of it may hold words that are being erased."""
-        self._rows("UPDATE exchanges SET content = :content, memory_ids = '' WHERE user_id = :user", content="")
 
     def drop_before(self, at: float) -> None:
         self._rows("DELETE FROM exchanges WHERE user_id = :user AND at < :at", at=at)

@@ -52,10 +52,10 @@ class Lanes:
         now = time.monotonic()
         return now - self._started.get(user, now)
 
-    def wait(self, seconds: float) -> bool:
-        """Returns whether every task is done."""
+    def wait(self, seconds: float, user: str | None = None) -> bool:
+        """Returns whether every task is done, or every one of that user's."""
         with self._changed:
-            return self._changed.wait_for(lambda: not self._tasks, seconds)
+            return self._changed.wait_for(lambda: user not in self._tasks if user else not self._tasks, seconds)
 
     def close(self) -> None:
         with self._changed:

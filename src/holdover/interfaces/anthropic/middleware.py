@@ -97,6 +97,7 @@ class MemoryMiddleware(anthropic.Middleware):
     def open(self, user: str | None = None, project: ProjectGiven = None) -> Iterator[Holdover]:
         """A user's memory, to list, change or erase, until the block ends. It blocks."""
         caller = self._named(user, None, project)
+        self._background.calls.wait(self._wait, caller.user)  # so that a tool knows of the prompt that led to it
         with self._background.people.open(caller.user, caller.project) as memory:
             yield memory
 

@@ -38,8 +38,7 @@ def has_signed_thinking(request: APIRequest) -> bool:
     body = body_of(request)
     if ((body.get("thinking") or {}).get("block_binding") or {}).get("prefix_mismatch_behavior"):
         return False
-    kinds = (block.get("type") for message in body["messages"] for block in messages_api.blocks(message))
-    return any(kind in ("thinking", "redacted_thinking") for kind in kinds)
+    return any(messages_api.is_thinking(block) for each in body["messages"] for block in messages_api.blocks(each))
 
 
 def refuses_thinking(response: httpx2.Response) -> bool:
@@ -48,10 +47,11 @@ def refuses_thinking(response: httpx2.Response) -> bool:
 
 
 def dropping_thinking(request: APIRequest) -> APIRequest:
-    """Has the API leave out the thinking blocks that no longer fit, rather than refuse the request."""
+    """The API can be told to drop just the blocks that no longer fit, but only by a request that turns thinking on."""
     body = body_of(request)
-    thinking = {"type": "adaptive"} | dict(body.get("thinking") or {})
-    thinking["block_binding"] = {"prefix_mismatch_behavior": "drop_block"}
+    if (body.get("thinking") or {}).get("type") not in ("adaptive", "enabled"):
+        return _changed(request, messages_api.without_thinking(body), {})
+    thinking = {**body["thinking"], "block_binding": {"prefix_mismatch_behavior": "drop_block"}}
     betas = ",".join(filter(None, [header(request, "anthropic-beta"), _BINDING_BETA]))
     return _changed(request, {**body, "thinking": thinking}, {"anthropic-beta": betas})
 
