@@ -1,5 +1,6 @@
 """Commands that read and change memories."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -159,7 +160,8 @@ def edit(
     )
     with opened as memory:
         content = text_given(text) if text else content
-        if (content, type, tags, importance, scope) == (None,) * 5 and not pin and sys.stdin.isatty():
+        has_editor = sys.stdin.isatty() or os.environ.get("VISUAL") or os.environ.get("EDITOR")
+        if (content, type, tags, importance, scope) == (None,) * 5 and not pin and has_editor:
             content = _edited(memory.get(memory_id).content)
         importance = PINNED if pin else importance
         changed = memory.revise(
@@ -198,6 +200,10 @@ def holding(memory_id: str, project: str | None, user: str | None) -> Iterator[H
 def _edited(content: str) -> str:
     import click
 
-    if (edited := click.edit(content)) is None:
+    try:
+        edited = click.edit(content)
+    except click.ClickException as error:
+        raise InputError(f"{error.message}. Check $EDITOR. Nothing was changed.") from None
+    if edited is None:
         raise InputError("The editor was closed without saving. Nothing was changed.")
     return edited
