@@ -1,6 +1,6 @@
 """A simulated year on an injected clock, with repeats, reversals and noise. Upkeep runs by itself.
 
-python benchmarks/year.py [--chart docs/year.svg] [--no-upkeep]
+python benchmarks/year.py [--chart docs/year.svg] [--no-upkeep] [--oblique]
 """
 
 import argparse
@@ -21,7 +21,7 @@ from holdover.recall.lookup import find
 from holdover.recall.summaries import led_by_summaries
 from holdover.settings import Settings
 
-_DATA = Path(__file__).parent / "data"
+_HERE = Path(__file__).parent
 # What is said, what is asked, and the values that it takes in turn.
 _CHOICES = [
     ("We use {} as our package manager.", "Which package manager do we use?", ["npm", "yarn", "pnpm", "bun"]),
@@ -137,14 +137,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--chart", type=Path)
     parser.add_argument("--no-upkeep", action="store_true")
+    parser.add_argument("--oblique", action="store_true", help="Prompts that seldom name what they need.")
     given = parser.parse_args()
-    sets, clock = rows(_DATA / "context.jsonl") + rows(_DATA / "implication.jsonl"), Clock()
+    oblique = rows(_HERE / "data" / "context.jsonl") + rows(_HERE / "data" / "implication.jsonl")
+    # One project and one life in each language.
+    mixed = [rows(_HERE / "tuning" / "gate" / "written.jsonl")[place] for place in (0, 3, 6, 7)]
+    sets, clock = oblique if given.oblique else mixed, Clock()
     settings = Settings(backup_days=0, upkeep=not given.no_upkeep)._asdict()
     with (
         tempfile.TemporaryDirectory() as folder,
         Holdover(folder, project="test", key="00" * 32, clock=clock, **settings) as memory,
     ):
-        year = live(memory, clock, sets, step=1, noise=5, read_every=14)
+        year = live(memory, clock, sets, step=1, noise=5, read_every=7)
     for reading in year.readings:
         print(f"day {reading.day:3}: {reading.active:5} active of {reading.stored:5}, hit@5 {reading.hit_at_5:.3f}")
     print(f"Reversed statements were in {year.stale_shown} of {year.prompts} injections.")

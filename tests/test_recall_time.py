@@ -33,6 +33,13 @@ def test_a_time_phrase_does_not_lift_what_is_irrelevant(mem):
     assert not mem.context("what did we decide last week?")
 
 
+@pytest.mark.parametrize("prompt", ["What should I order at the Thai place tonight?", "今晚点什么外卖好？"])
+def test_a_time_to_come_does_not_lift_what_was_noted_today(mem, prompt):
+    mem.remember("I'm allergic to peanuts.", at="2026-01-01")
+    mem.remember("The billing team owns the mailer.")
+    assert "peanuts" in mem.recall(prompt)[0].content
+
+
 def test_a_day_finds_the_memory_that_names_it(mem):
     mem.remember("The dentist appointment is on 2026-05-09.", at="2026-04-01")
     mem.remember("The vet appointment is on 2026-06-20.", at="2026-04-01")

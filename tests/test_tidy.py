@@ -82,6 +82,9 @@ def test_a_strong_match_or_saying_it_again_brings_an_aged_memory_back(mem, clock
     clock.advance(days=100)
     mem.tidy()
     assert not mem.context("Write a haiku about rain")
+    faint = mem.recall("opening hours", status="archived")[0].relevance
+    with Holdover(project="shop", clock=clock, relevance_floor=1.5 * faint) as strict:
+        assert contents(strict.recall("opening hours"))[0] == asked.content
     assert mem.memories() == []
     assert contents(mem.context("When does the Leeds warehouse close?").hits) == [asked.content]
     assert mem.remember(restated.content).id == restated.id

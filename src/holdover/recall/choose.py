@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from holdover.memory import Hit
 from holdover.recall.boosts import adjusted
-from holdover.recall.floor import floor_of
+from holdover.recall.floor import floor_of, is_too_weak_to_wake
 from holdover.recall.known import known_to_client
 from holdover.recall.rank import Ranking, hits_at
 from holdover.recall.render import fits_with
@@ -58,7 +58,8 @@ def choose(space: Workspace, ranking: Ranking, session: str | None, known: str) 
 
 
 def _cuts_by_relevance(space: Workspace, ranking: Ranking, hits: list[Hit], vital: set[str]) -> dict[str, str]:
-    cuts = {hit.key: unavailable(space, ranking, hit) for hit in hits}
+    asleep = [hit.key for hit in hits if hit.memory and is_too_weak_to_wake(space, ranking, hit.memory)]
+    cuts = {hit.key: unavailable(space, ranking, hit) or "archived" * (hit.key in asleep) for hit in hits}
     usable = [hit for hit in hits if not cuts[hit.key]]
     if "back then" in ranking.query.cues and any(hit.signals.get("time") for hit in usable):
         cuts |= {hit.key: "from another time" for hit in usable if not hit.signals.get("time") and hit.key not in vital}

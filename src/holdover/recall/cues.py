@@ -7,7 +7,7 @@ from holdover.text.terms import normalise, word_count
 
 Cue = Literal[
     "past", "looks back", "back then", "vague", "request", "advice", "decision", "todo", "follow-up", "new topic",
-    "when", "which", "how many", "own words", "your words",
+    "looks ahead", "when", "which", "how many", "own words", "your words",
 ]  # fmt: skip
 
 

@@ -11,7 +11,7 @@ from holdover.workspace import Workspace
 _FEW_ROWS, _RISE = 5, 0.06
 # Someone who refers to the past, or turns to a new subject, would rather be told too much than too little.
 _EASED = 0.85
-_STRONG = 1.2
+_STRONG, _FAINT = 1.2, 0.5
 # It rises for small talk. It falls outside software, because any two sentences about code are somewhat alike.
 FLOOR_WEIGHTS = ("idle", "everyday")
 
@@ -32,14 +32,23 @@ def floor_of(space: Workspace, ranking: Ranking) -> float:
 
 
 def is_too_weak_to_wake(space: Workspace, ranking: Ranking, memory: Memory) -> bool:
-    strength = 1 if "past" in ranking.query.cues else _STRONG
-    return memory.reason in DORMANT and ranking.relevance_of(memory.id) <= strength * floor_of(space, ranking)
+    return _is_dormant_below(1 if "past" in ranking.query.cues else _STRONG, space, ranking, memory)
 
 
-def woken(space: Workspace, hits: list[Hit]) -> list[Hit]:
+def is_too_weak_to_list(space: Workspace, ranking: Ranking, memory: Memory) -> bool:
+    """A deliberate search gives weak matches too, and age alone must not hide those from it."""
+    return _is_dormant_below(_FAINT, space, ranking, memory)
+
+
+def _is_dormant_below(floors: float, space: Workspace, ranking: Ranking, memory: Memory) -> bool:
+    return memory.reason in DORMANT and ranking.relevance_of(memory.id) <= floors * floor_of(space, ranking)
+
+
+def woken(space: Workspace, hits: list[Hit], ranking: Ranking | None = None) -> list[Hit]:
     """Memories that were archived for their age or for room are active again once they are wanted."""
     store, awake = space.store, {}
-    if dormant := [hit.memory.id for hit in hits if hit.memory and hit.memory.reason in DORMANT]:
+    archived = [hit.memory for hit in hits if hit.memory and hit.memory.reason in DORMANT]
+    if dormant := [memory.id for memory in archived if not (ranking and is_too_weak_to_wake(space, ranking, memory))]:
         with store.if_writable(), store.writing(bookkeeping=True):
             for memory in store.memories.by_ids(dormant):
                 if memory.reason in DORMANT:

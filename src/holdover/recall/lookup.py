@@ -14,17 +14,17 @@ _IDS_AT_ONCE = 1_000
 
 
 def recall(space: Workspace, text: str, limit: int, filters: Mapping[str, Any]) -> list[Hit]:
-    from holdover.recall.floor import woken
     from holdover.recall.summaries import led_by_summaries
 
-    hits = shared.for_search(
-        space, lambda each: find(each, text, limit, filters, history=False), limit, filters["all_projects"]
-    )
+    def search(each: Workspace) -> list[Hit]:
+        return find(each, text, limit, filters, history=False, wake=each is space and not filters["status"])
+
+    hits = shared.for_search(space, search, limit, filters["all_projects"])
     if not any(value for name, value in filters.items() if name != "all_projects"):  # a summary may go beyond a filter
         hits = led_by_summaries(space, hits, limit)
     if hits:
         space.store.record_read("recall", [hit.key for hit in hits])
-    return hits if filters["status"] else woken(space, hits)
+    return hits
 
 
 def search_history(space: Workspace, text: str, limit: int, filters: Mapping[str, Any]) -> list[Hit]:
@@ -33,16 +33,21 @@ def search_history(space: Workspace, text: str, limit: int, filters: Mapping[str
     return hits
 
 
-def find(space: Workspace, text: str, limit: int, filters: Mapping[str, Any], *, history: bool) -> list[Hit]:
-    """Leaves no trace."""
+def find(
+    space: Workspace, text: str, limit: int, filters: Mapping[str, Any], *, history: bool, wake: bool = False
+) -> list[Hit]:
+    """Leaves no trace, unless it is to `wake` the archived memories that match strongly."""
     from holdover.recall.filters import memory_filter, turn_filter
+    from holdover.recall.floor import woken
     from holdover.recall.query import read_query
     from holdover.recall.rank import rank
     from holdover.recall.search import best_hits
 
     query, limit = read_query(space, text), checked_limit(limit, MAX_HITS)
     wanted = turn_filter(space, **filters) if history else memory_filter(space, query, **filters)
-    return best_hits(space, rank(space, query, wanted, limit + limit // 4, history=history), limit)
+    ranking = rank(space, query, wanted, limit + limit // 4, history=history)
+    hits = best_hits(space, ranking, limit)
+    return woken(space, hits, ranking) if wake else hits
 
 
 def listing(

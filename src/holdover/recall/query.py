@@ -46,6 +46,8 @@ def read_query(space: Workspace, text: object, session: str | None = None) -> Qu
         cues = cues - {"follow-up"} | {"vague"}
     if periods and "looks back" in cues and "advice" not in cues and _asks_about_a_time(text, today):
         cues |= {"back then"}
+    if any(period.last >= today for period in periods) and not cues & {"looks back", "past", "vague", "decision"}:
+        cues |= {"looks ahead"}
     subject = " ".join(subject_of(rest if cues & {"vague", "back then"} else cautious_rest, cues).split())
     if session and "follow-up" in cues and (before := _said_before(space, session, text)):
         subject = f"{before} {subject}"

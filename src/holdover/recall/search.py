@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from holdover.memory import Hit
 from holdover.recall.boosts import adjusted, with_signals
 from holdover.recall.filters import usual_states
-from holdover.recall.floor import is_too_weak_to_wake
+from holdover.recall.floor import is_too_weak_to_list
 from holdover.recall.freshness import has_lapsed
 from holdover.recall.rank import Ranking, fitted_weights, hits_at
 from holdover.recall.repeats import Said
@@ -43,7 +43,7 @@ def unavailable(space: Workspace, ranking: Ranking, hit: Hit) -> str:
         return ""
     if has_lapsed(memory, space.store.now()) and "past" not in ranking.query.cues:
         return "expired"
-    return "archived" * is_too_weak_to_wake(space, ranking, memory)
+    return "archived" * is_too_weak_to_list(space, ranking, memory)
 
 
 def _in_order(space: Workspace, ranking: Ranking, count: int) -> Iterator[Hit]:
