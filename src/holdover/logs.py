@@ -4,8 +4,11 @@ The library writes to the `holdover` logger. The commands, hooks and server also
 """
 
 import logging
+import re
+from collections.abc import Callable
 from contextlib import suppress
 from io import TextIOWrapper
+from itertools import filterfalse
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
@@ -44,3 +47,28 @@ def log_to_file(home: Path, level: str = "info") -> None:
     log.addHandler(handler)
     log.setLevel(level.upper())
     log.propagate = False
+
+
+def entries(home: Path) -> list[str]:
+    """Oldest first. One with a traceback has several lines."""
+    return [entry for file in _files(home) for entry in _entries(file)]
+
+
+def remove_entries(home: Path, is_unwanted: Callable[[str], object]) -> None:
+    """In place, because running processes go on adding to the file that they have open."""
+    for file in _files(home):
+        if any(map(is_unwanted, found := _entries(file))):
+            file.write_text("".join(filterfalse(is_unwanted, found)), encoding="utf-8")
+
+
+def has_traceback(entry: str) -> bool:
+    return "\nTraceback" in entry
+
+
+def _files(home: Path) -> list[Path]:
+    return sorted(home.glob(f"{log_file(home).name}*"), reverse=True)
+
+
+def _entries(file: Path) -> list[str]:
+    text = file.read_text(encoding="utf-8", errors="replace")
+    return list(filter(None, re.split(r"(?m)^(?=\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,)", text)))

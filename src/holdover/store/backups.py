@@ -1,17 +1,20 @@
 """One user's backups: whole encrypted stores, each named for when and why it was made."""
 
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple, cast, get_args
 
-from holdover.errors import StoreError
-from holdover.files import make_private_folder
+from holdover.errors import StoreError, StoreKeyError
+from holdover.files import make_private_folder, put_in_place
 from holdover.store.keys import Key
 from holdover.store.locks import file_lock
-from holdover.store.sqlite import Sqlite
+from holdover.store.places import Place
+from holdover.store.sqlite import BEING_ERASED, DamagedError, Sqlite, creating, remove_database, unlock
 
 # The last two are what a restore found in its way.
 BackupKind = Literal["daily", "manual", "migration", "replaced", "damaged"]
@@ -35,21 +38,27 @@ class Backup(NamedTuple):
 
 
 class Backups:
-    def __init__(self, store_file: Path, key: Key, lock_seconds: float) -> None:
-        self.store_file, self.key, self.lock_seconds = store_file, key, lock_seconds
-        self.home = store_file.parent.parent
-        self.folder = self.home / "backups" / store_file.stem
+    """Whatever changes a file needs `locked`."""
+
+    def __init__(self, place: Place) -> None:
+        self.place, self.folder = place, place.backups
+
+    @cached_property
+    def key(self) -> Key:
+        return self.place.key()
 
     @contextmanager
     def locked(self, wait: float = _LONG_WAIT_SECONDS) -> Iterator[None]:
         """Backing up, restoring, erasing and changing the key take turns. Ordinary reads and writes go on."""
+        home = self.place.home
         try:
-            with file_lock(self.home / "backups.lock", wait) as won:
+            with file_lock(home / "backups.lock", wait) as won:
                 if not won:
-                    raise StoreError(f"Another program is still backing up or upgrading the store in {self.home}.")
+                    raise StoreError(f"Another program is still backing up or upgrading the store in {home}.")
+                self.__dict__.pop("key", None)  # it may have been changed by whoever held the lock
                 yield
         except OSError as error:
-            raise StoreError(f"Cannot change the files in {self.home}: {error}.") from error
+            raise StoreError(f"Cannot change the files in {home}: {error}.") from error
 
     def listing(self) -> list[Backup]:
         """Newest first."""
@@ -59,26 +68,39 @@ class Backups:
     def take(self, kind: BackupKind, now: datetime) -> Backup:
         """It reads one moment of the store through a connection of its own, and so blocks nobody."""
         with self.draft() as draft:
-            with self.opened(self.store_file) as store:
+            with self.opened(self.place.file) as store:
                 store.rows("VACUUM INTO :draft", {"draft": str(draft)})
             with self.opened(draft) as copy:
                 copy.verify()
-            return _described(draft.replace(self.place_for(kind, now)))
+            return _described(put_in_place(draft, self.place_for(kind, now)))
+
+    def prune(self, before: datetime) -> None:
+        for backup in self.listing():
+            if backup.at < before:
+                remove_database(backup.file)
+
+    def is_sound(self, backup: Backup) -> bool:
+        try:
+            with self.opened(backup.file) as database:
+                database.verify()
+        except DamagedError, StoreKeyError:
+            return False
+        return True
 
     def opened(self, file: str | Path) -> closing[Sqlite]:
-        return closing(Sqlite(Path(file), self.key, self.lock_seconds))
+        return closing(unlock(Path(file), self.key, self.place.settings.lock_seconds))
 
     @contextmanager
-    def draft(self) -> Iterator[Path]:
+    def draft(self, name: str = "draft") -> Iterator[Path]:
         """An empty file, for whoever holds the lock. Only what is whole and checked gets a backup's name."""
         make_private_folder(self.folder.parent)
         make_private_folder(self.folder)
-        self.remove(draft := self.folder / "draft")
+        remove_database(draft := self.folder / name)
         draft.touch(mode=0o600)
         try:
             yield draft
         finally:
-            self.remove(draft)
+            remove_database(draft)
 
     def place_for(self, kind: BackupKind, now: datetime) -> Path:
         """No two share a second, so that names sort in the order that they were made."""
@@ -88,10 +110,28 @@ class Backups:
             now += timedelta(seconds=1)
         return self.folder / f"{now:{_STAMP}}-{kind}.db"
 
-    @staticmethod
-    def remove(file: str | Path) -> None:
-        for ending in ("-wal", "-shm", "-journal", ""):
-            Path(f"{file}{ending}").unlink(missing_ok=True)
+    def erase_user(self) -> None:
+        """The store and all its backups. It needs no key."""
+        make_private_folder(self.place.file.parent)
+        self.place.file.with_suffix(BEING_ERASED).touch(mode=0o600)
+        self.finish_erasing_user()
+
+    def finish_erasing_user(self) -> None:
+        with self.locked():
+            self.delete_files()
+
+    def delete_files(self) -> None:
+        """If the user is being erased."""
+        mark = self.place.file.with_suffix(BEING_ERASED)
+        with creating(self.place):
+            if not mark.exists():
+                return
+            if self.folder.exists():
+                shutil.rmtree(self.folder)
+            self.place.file.unlink(missing_ok=True)  # first, so that nobody opens it without its log
+            for leftover in set(mark.parent.glob(f"{mark.stem}.*")) - {mark, mark.with_name("create.lock")}:
+                leftover.unlink(missing_ok=True)
+            mark.unlink()
 
 
 def _described(file: Path) -> Backup:

@@ -1,6 +1,8 @@
 """Where the store's key comes from. It is kept apart from the data."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +17,10 @@ _COMMAND_SECONDS = 60  # a keychain may ask the person first
 class Key(NamedTuple):
     secret: str
     source: str
+
+    @property
+    def is_in_file(self) -> bool:
+        return self.source == str(key_file())
 
     def __repr__(self) -> str:
         return f"Key(from {self.source})"
@@ -33,14 +39,25 @@ def find_key(settings: Settings) -> Key | None:
 
 
 def create_key() -> Key:
+    with changing_key():
+        return _from_file() or save_key(random_secret())
+
+
+def random_secret() -> str:
+    return os.urandom(32).hex()
+
+
+def save_key(secret: str) -> Key:
+    replace_file(key_file(), f"{secret}\n".encode())
+    return Key(secret, str(key_file()))
+
+
+@contextmanager
+def changing_key() -> Iterator[None]:
     with file_lock(key_file().with_suffix(".lock"), wait=10) as won:
-        if key := _from_file():
-            return key
         if not won:
             raise StoreKeyError(f"Another process is still writing {key_file()}.")
-        key = Key(os.urandom(32).hex(), str(key_file()))
-        replace_file(key_file(), f"{key.secret}\n".encode())
-        return key
+        yield
 
 
 def _from_file() -> Key | None:

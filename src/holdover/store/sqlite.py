@@ -5,22 +5,27 @@ import re
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import apsw
 
-from holdover.errors import InputError, StoreError, StoreKeyError
+from holdover.errors import StoreError, StoreKeyError
 from holdover.files import make_private_folder
 from holdover.settings import Settings
 from holdover.store import migrations
-from holdover.store.keys import Key, create_key, find_key, key_file
+from holdover.store.keys import Key
 from holdover.store.locks import file_lock
 from holdover.store.migrations import _version, migrate
+from holdover.store.places import Place
 
-_MAX_USER_BYTES = 80
+if TYPE_CHECKING:
+    from holdover.store.backups import Backups
+
+BEING_ERASED = ".erasing"  # ends the name of an empty file, which stays until all that the user had is gone
+
 _BOOKKEEPING_WAIT_SECONDS = 0.25
 
 
@@ -34,8 +39,8 @@ class Sqlite:
     def __init__(self, path: Path, key: Key, lock_seconds: float) -> None:
         self.path, self.key, self._lock_seconds = path, key, lock_seconds
         self.lock = threading.RLock()
-        # Another process may put a new file at the path, or change the key. This opens whatever is there now.
-        self.reopen: Callable[[], Sqlite] | None = None
+        # A user's own store has one. It is opened again when another process replaces the file or changes the key.
+        self.place: Place | None = None
         self._file = _identity(path)
         try:
             self._connection = apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READWRITE)
@@ -44,18 +49,23 @@ class Sqlite:
             self._connection.pragma("key", _cipher_key(key))
         except apsw.Error as error:
             raise self._explain(error) from error
-        self.rows("PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 4000000")
+        try:
+            self.rows("PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 4000000")
+            self.rows("PRAGMA schema_version")  # the first read, which tries the key
+        except StoreError:
+            self.close()
+            raise
 
     def rows(self, sql: str, values: Mapping[str, Any] | None = None) -> list[Any]:
         with self.lock:
-            if self.reopen and _identity(self.path) != self._file:
-                self._follow(self.reopen)
+            if self.place and _identity(self.path) != self._file:
+                self._follow(self.place)
             try:
                 return self._run(sql, values)
             except StoreKeyError:
-                if not self.reopen:
+                if not self.place:
                     raise
-                self._follow(self.reopen)
+                self._follow(self.place)
                 return self._run(sql, values)
 
     def has_table(self, name: str) -> bool:
@@ -96,17 +106,19 @@ class Sqlite:
 
     def beside(self, user: str, *, create: bool) -> Sqlite | None:
         """Another user's file, which has the same key."""
-        path = self.path.with_name(_file_name(user))
-        settings = Settings(user=user, lock_seconds=self._lock_seconds)
-        return open_sqlite(path.parent.parent, settings, self.key.secret) if create or path.exists() else None
+        if not self.place:
+            return None
+        place = self.place.of(user)
+        return open_sqlite(*place) if create or place.file.exists() else None
 
     def scrub(self) -> None:
-        """Rebuild the file and empty its write-ahead log.
-
-        `secure_delete` is not enough: it misses the copies that rows leave behind when they move between pages.
-        """
-        self.rows("VACUUM")
+        """Leave nothing of what has been deleted."""
+        self.rebuild()
         self.empty_log()
+
+    def rebuild(self) -> None:
+        """`secure_delete` misses the copies that rows leave behind when they move between pages."""
+        self.rows("VACUUM")
 
     def empty_log(self) -> None:
         deadline = time.monotonic() + self._lock_seconds
@@ -115,6 +127,22 @@ class Sqlite:
                 raise StoreError(f"Old pages stay in {self.path}-wal until other programs stop reading it.")
             time.sleep(0.02)
 
+    def rekey(self, key: Key) -> None:
+        """One transaction, after which other connections fail to read and so open the store again."""
+        with self.lock:
+            self.rows(f"PRAGMA synchronous = FULL; PRAGMA rekey = {apsw.format_sql_value(_cipher_key(key))}")
+            self.key = key
+
+    def overwrite_with(self, source: Sqlite, once_locked: Callable[[], object] = lambda: None) -> None:
+        """One transaction, whatever the two keys. `once_locked` runs first, when nobody else can write."""
+        try:
+            with self._connection.backup("main", source._connection, "main") as copying:
+                copying.step(0)
+                once_locked()
+                copying.step()
+        except apsw.Error as error:
+            raise self._explain(error) from error
+
     def verify(self) -> None:
         """Reads every row, and checks each index against its table."""
         if self.rows("PRAGMA integrity_check(1)") != [("ok",)] or not self.has_table("migrations"):
@@ -122,7 +150,7 @@ class Sqlite:
 
     def close(self) -> None:
         with self.lock:
-            self.reopen = None
+            self.place = None
             self._connection.close()
 
     def _run(self, sql: str, values: Mapping[str, Any] | None = None) -> list[Any]:
@@ -131,10 +159,10 @@ class Sqlite:
         except apsw.Error as error:
             raise self._explain(error) from error
 
-    def _follow(self, reopen: Callable[[], Sqlite]) -> None:
+    def _follow(self, place: Place) -> None:
         if self._in_transaction():
             raise StoreError(f"{self.path} was replaced during a write, which was not saved. Try it again.")
-        fresh = reopen()
+        fresh = open_sqlite(*place)
         self._connection.close()
         self._connection, self._file, self.key = fresh._connection, fresh._file, fresh.key
 
@@ -170,80 +198,102 @@ def open_sqlite(home: Path, settings: Settings, secret: str | None) -> Sqlite:
             "The apsw package has replaced apsw-sqlite3mc, and would store your memory unencrypted. "
             "Run: pip uninstall -y apsw && pip install --force-reinstall apsw-sqlite3mc"
         )
-    path = store_file(home, settings.user)
+    place = Place(home, settings, secret)
     try:
-        key = key_for(home, settings, secret)
-        if not path.exists():
-            make_private_folder(home)
-            _create(path, key, settings.lock_seconds)
-        elif not path.stat().st_size:
-            raise _damaged(path, "it is empty")
+        if place.file.with_suffix(BEING_ERASED).exists():
+            _backups(place).finish_erasing_user()
+        key = place.key()
+        if not place.file.exists():
+            _create(place, key)
+        elif not place.file.stat().st_size:
+            raise _damaged(place.file, "it is empty")
     except OSError as error:
         raise StoreError(f"Cannot set up the store in {home}: {error}.") from error
-    database = Sqlite(path, key, settings.lock_seconds)
+    database = unlock(place.file, key, settings.lock_seconds)
     try:
-        _upgrade(database, settings.lock_seconds)
+        _upgrade(database, place)
     except BaseException:
         database.close()
         raise
-    database.reopen = lambda: open_sqlite(home, settings, secret)
+    database.place = place
     return database
 
 
-def store_file(home: Path, user: str) -> Path:
-    return home / "users" / _file_name(user)
+def unlock(path: Path, key: Key, lock_seconds: float) -> Sqlite:
+    """With this key or, if a rotation has yet to reach the file, with one that it replaced."""
+    try:
+        return Sqlite(path, key, lock_seconds)
+    except StoreKeyError:
+        from holdover.store.sealed import earlier_keys
 
-
-def _upgrade(database: Sqlite, lock_seconds: float) -> None:
-    if _version(database) == len(migrations.MIGRATIONS):
-        return
-    from holdover.store.backups import Backups
-
-    backups = Backups(database.path, database.key, lock_seconds)
-    with backups.locked(lock_seconds):  # so that of several processes one takes the backup, and none runs ahead of it
-        if _version(database) < len(migrations.MIGRATIONS):
-            backups.take("migration", datetime.now(UTC))
-            migrate(database)
+        for earlier in earlier_keys(key):
+            with suppress(StoreKeyError):
+                return Sqlite(path, earlier, lock_seconds)
+        raise
 
 
 def key_for(home: Path, settings: Settings, secret: str | None) -> Key:
-    if secret:
-        return Key(secret, "the key argument")
-    # Asked first: whoever makes a store has written the key by then.
-    has_stores = any(home.glob("users/*.db")) or any(home.glob("backups/*/*.db"))
-    if key := find_key(settings):
-        return key
-    if has_stores:
-        raise StoreKeyError(
-            f"The key for the store in {home} is missing. "
-            f"Put your backed-up key in {key_file()}, or set HOLDOVER_KEY. Nothing was changed."
-        )
-    return create_key()
+    return Place(home, settings, secret).key()
 
 
-def _create(path: Path, key: Key, lock_seconds: float) -> None:
-    """Built aside and renamed, so that a file at `path` is always a whole store."""
-    with file_lock(path.parent / "create.lock", max(lock_seconds, 5)) as won:
-        if path.exists():
-            return
+def store_file(home: Path, user: str) -> Path:
+    return Place(home, Settings(user=user), None).file
+
+
+@contextmanager
+def creating(place: Place) -> Iterator[None]:
+    """Held by whoever puts a file in the store's place."""
+    make_private_folder(place.home)
+    with file_lock(place.file.parent / "create.lock", max(place.settings.lock_seconds, 5)) as won:
         if not won:
-            raise StoreError(f"Another program is still creating {path}.")
-        draft = path.with_suffix(".draft")
-        for leftover in path.parent.glob(f"{draft.name}*"):
-            leftover.unlink()
+            raise StoreError(f"Another program is still creating {place.file}.")
+        yield
+
+
+def remove_database(file: str | Path) -> None:
+    for ending in ("-wal", "-shm", "-journal", ""):
+        Path(f"{file}{ending}").unlink(missing_ok=True)
+
+
+def outdate_indexes(database: Sqlite, user: str) -> None:
+    """For a file that takes another's place. No process has seen this count, so each reads its index again."""
+    database.rows(
+        "INSERT OR REPLACE INTO counters (user_id, name, value) VALUES (:user, 'removals', :value)",
+        {"user": user, "value": int.from_bytes(os.urandom(6))},
+    )
+
+
+def _create(place: Place, key: Key) -> None:
+    """Built aside and renamed, so that a file in its place is always a whole store."""
+    with creating(place):
+        if place.file.exists():
+            return
+        if any(place.backups.glob("*.db")):  # an empty store would pass for the real one, and outlast its backups
+            raise DamagedError(f"{place.file} is missing, but has backups. `holdover doctor` says how to get it back.")
+        for leftover in (place.file, draft := place.file.with_suffix(".draft")):
+            remove_database(leftover)
         draft.touch(mode=0o600)
-        with closing(Sqlite(draft, key, lock_seconds)) as database:
+        with closing(Sqlite(draft, key, place.settings.lock_seconds)) as database:
             migrate(database)
+            outdate_indexes(database, place.settings.user)
             database.rows("PRAGMA journal_mode = WAL")
-        draft.replace(path)
+        draft.replace(place.file)
 
 
-def _file_name(user: str) -> str:
-    """Distinct for distinct users, even where file names ignore case."""
-    name = user.encode(errors="replace")
-    if not user.strip() or len(name) > _MAX_USER_BYTES or not user.isprintable():
-        raise InputError(f"A user's name must be printable, and 1 to {_MAX_USER_BYTES} bytes long.")
-    return re.sub(rb"[^a-z0-9_-]", lambda found: b"%%%02x" % found[0][0], name).decode() + ".db"
+def _upgrade(database: Sqlite, place: Place) -> None:
+    if _version(database) < len(migrations.MIGRATIONS):
+        # Of several processes, one takes the backup and none runs ahead of it.
+        with (backups := _backups(place)).locked(place.settings.lock_seconds):
+            if _version(database) < len(migrations.MIGRATIONS):
+                with suppress(DamagedError):  # it cannot be copied, and what is left of it must still open
+                    backups.take("migration", datetime.now(UTC))
+                migrate(database)
+
+
+def _backups(place: Place) -> Backups:
+    from holdover.store.backups import Backups
+
+    return Backups(place)
 
 
 def _cipher_key(key: Key) -> str:

@@ -34,15 +34,15 @@ class StoreStatus(NamedTuple):
 
 
 def status(space: Workspace) -> StoreStatus:
-    store, settings, path = space.store, space.settings, space.store.database.path
+    store, settings = space.store, space.settings
     kinds, today = job_kinds(settings.has_llm), store.spend.today()
     memories: Counter[str] = Counter(dict.fromkeys(get_args(Status), 0))
     for _, state, count in store.memories.counts():
         memories[state] += count
     embedder = space.embedder_name()
     return StoreStatus(
-        store=str(path),
-        size=path.stat().st_size,
+        store=store.location,
+        size=store.size(),
         user=settings.user,
         key_source=store.database.key.source,
         memories=dict(memories),

@@ -2,21 +2,37 @@
 
 import typer
 
-from holdover.interfaces.cli.options import Json, User, open_store
-from holdover.interfaces.cli.output import bold, dim, print_json, say
+from holdover import HoldoverError
+from holdover.facade.rescue import Rescue
+from holdover.interfaces.cli.options import Json, User
+from holdover.interfaces.cli.output import bold, dim, print_fields, print_json, say
+from holdover.upkeep.doctor.findings import Check, fault, findings_of
+
+_LOCK_SECONDS = 10
 
 
 def doctor(user: User = None, as_json: Json = False) -> None:
-    """Say what is wrong, and how to fix it. Exits with 1 if there is a fault."""
-    with open_store(user, model="none") as memory:
-        findings = memory.doctor()
+    """Check the installation, the store and the memory's health, and name each fix. Exits with 1 on a fault."""
+    findings = findings_of(checks := _checks(user))
     if as_json:
         print_json(findings)
     else:
+        print_fields([(check.topic, check.state) for check in checks])
         lines = [
             f"{bold('Fault' if each.is_fault else 'Note ')}  {each.problem}\n       {dim(each.fix)}"
             for each in findings
         ]
-        say("\n".join(lines) or "All is well.")
+        say("\n" + ("\n".join(lines) or "All is well."))
     if any(each.is_fault for each in findings):
         raise typer.Exit(1)
+
+
+def _checks(user: str | None) -> list[Check]:
+    from holdover.interfaces.install.checkup import installation
+
+    try:
+        rescue = Rescue(user=user, interface="cli", lock_seconds=_LOCK_SECONDS)
+    except HoldoverError as error:
+        return [Check("Settings", "cannot be read", [fault(str(error), "Correct it, then run this again.")])]
+    installed, hooked = installation(user)
+    return [installed, *rescue.checkup(hooked)]
