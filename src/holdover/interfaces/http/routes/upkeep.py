@@ -4,9 +4,9 @@ import re
 
 from fastapi import APIRouter
 
-from holdover.interfaces.http.access import AllMine, ProjectName, Retried
-from holdover.interfaces.http.shapes import Body, shape
-from holdover.memory import Project
+from holdover.interfaces.http.access import AllMine, Name, ProjectName, Retried
+from holdover.interfaces.http.shapes import Body, PageSize, shape
+from holdover.memory import AuditEntry, Project
 from holdover.upkeep.doctor import Finding
 from holdover.upkeep.status import StoreStatus
 
@@ -33,6 +33,12 @@ def doctor(memory: AllMine) -> list[Finding]:
     return [
         each._replace(problem=_without_places(each.problem), fix=_without_places(each.fix)) for each in memory.doctor()
     ]
+
+
+@router.get("/audit", response_model=shape(list[AuditEntry]))
+def audit(memory: AllMine, memory_id: Name | None = None, limit: PageSize = 100) -> list[AuditEntry]:
+    """Who read or changed what, newest first. It holds ids, never text."""
+    return memory.audit(memory_id, limit)
 
 
 @router.get("/projects", response_model=shape(list[Project]))
