@@ -14,12 +14,16 @@ if TYPE_CHECKING:
 
 class Transfer(Opened):
     def import_from(
-        self, *sources: Importable, dry_run: bool = False, progress: Callable[[int, int], None] | None = None
+        self,
+        *sources: Importable,
+        dry_run: bool = False,
+        progress: Callable[[int, int], None] | None = None,
+        conversations_only: bool = False,
     ) -> Imported:
         """Files, folders, archives or binary streams, in any format that Holdover reads. It is safe to repeat."""
         from holdover.upkeep.importing.files import import_from
 
-        return import_from(self._space, sources, dry_run, progress)
+        return import_from(self._space, sources, dry_run, progress, conversations_only)
 
     def import_transcripts(
         self, path: str | os.PathLike[str], progress: Callable[[int, int], None] | None = None

@@ -83,7 +83,7 @@ def _entries(source: Input, rows: Callable[[], Rows], surroundings: Surroundings
 
 def _survey(rows: Rows) -> tuple[fields.Habits, set[str]]:
     importances, orders, users = set(), set(), set()
-    for row in (each[1] for each in rows if not isinstance(each, Skipped)):
+    for row in (each[1] for each in rows if not isinstance(each, Skipped) and each[1].get("content")):
         if (number := fields.number_in(row.get("importance"))) is not None:
             importances.add(round(number, 2))
         orders |= {shows_day_first(row.get(name)) for name in ("created", "updated", "expires")} - {None}
@@ -120,10 +120,11 @@ def _header(source: Input) -> tuple[str, list[str]] | None:
     lines = source.start.splitlines()[:_TITLE_ROWS]
     best, most = None, 0 if is_table else 1
     for separator in ",;\t|" if is_table else ",;\t":
-        for line in lines if is_table else lines[:3]:
+        for number, line in enumerate(lines if is_table else lines[:3]):
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             known = set(map(fields.field_of, cells)) - {None}
-            if "content" in known and len(known) > most:
+            may_be_a_value = number > 0 and len(known) == 1 < len(cells)  # such as the type "fact"
+            if "content" in known and len(known) > most and not may_be_a_value:
                 best, most = (separator, cells), len(known)
     return best
 

@@ -120,9 +120,7 @@ class _Document:
         headings = [each for each in map(_undated, self._headings.values()) if not _SAYS_NOTHING.fullmatch(each)]
         parts = (_undated(_CHECKBOX.sub("", each)).rstrip(":：.。 ") for each in (*headings[-_MOST_HEADINGS:], *leads))
         kept = (part for part, _ in groupby(parts) if part)
-        return [
-            part if len(part) <= _LONGEST_CONTEXT else f"{part[:_LONGEST_CONTEXT].rsplit(' ', 1)[0]}…" for part in kept
-        ]
+        return [each if len(each) <= _LONGEST_CONTEXT else f"{each[:_LONGEST_CONTEXT]}…" for each in kept]
 
     def _place(self, node: SyntaxTreeNode) -> str:
         return self._like.place or f"line {node.map[0] + 1 if node.map else 1}"

@@ -113,4 +113,4 @@ def _take_session(run: Run, transcript: Transcript, session_id: str, folder: Pat
             store.sessions.save(session_id, project, **work)
 
 
-TRANSCRIPTS = Format("Claude Code session", _recognises, _check, _take)
+TRANSCRIPTS = Format("Claude Code session", _recognises, _check, _take, is_of_conversations=True)

@@ -13,7 +13,7 @@ from holdover.sources import gathering
 from holdover.sources.inputs import Input, of_file
 from holdover.upkeep.importing.choosing import Collection, format_of_named
 from holdover.upkeep.importing.entries import propose_tags
-from holdover.upkeep.importing.run import Format, Run
+from holdover.upkeep.importing.run import FOR_THE_SERVER, Format, Run
 from holdover.workspace import Workspace
 
 Importable = str | os.PathLike[str] | IO[bytes]
@@ -42,12 +42,18 @@ class _Lot(NamedTuple):
     is_named: bool
 
 
-def import_from(space: Workspace, given: Sequence[Importable], dry_run: bool, progress: Progress | None) -> Imported:
+def import_from(
+    space: Workspace,
+    given: Sequence[Importable],
+    dry_run: bool,
+    progress: Progress | None,
+    conversations_only: bool = False,
+) -> Imported:
     errors: list[str] = []
     with ExitStack() as stack:
         lots = [lot for each in given for lot in _lots(each, stack, errors)]
         run = Run(space, dry_run=dry_run, inputs=[source for lot in lots for source in lot.inputs])
-        chosen = []
+        run.conversations_only, chosen = conversations_only, []
         for lot in lots:
             try:
                 chosen += _checked(run, lot)
@@ -66,9 +72,8 @@ def import_from(space: Workspace, given: Sequence[Importable], dry_run: bool, pr
             run.finish()
     formats = dict(Counter(format.name for _, format in chosen))
     projects = sorted(run.projects, key=lambda name: name or "")
-    return Imported(
-        len(chosen), run.turns, run.memories, dict(run.skipped), errors, formats, projects, run.places, run.changed
-    )
+    counts = len(chosen), run.turns, run.memories
+    return Imported(*counts, dict(run.skipped), errors, formats, projects, run.places, run.changed)
 
 
 def _lots(given: Importable, stack: ExitStack, errors: list[str]) -> list[_Lot]:
@@ -107,6 +112,8 @@ def _checked(run: Run, lot: _Lot) -> list[tuple[Input, Format]]:
         format = lot.collection.choose(source) if lot.collection else format_of_named(source)
         if isinstance(format, str):
             run.skip(format, source.name)
+        elif run.conversations_only and not format.is_of_conversations:
+            run.skip(f"file of memories, {FOR_THE_SERVER}", source.name)
         else:
             format.check(run, source)
             chosen.append((source, format))

@@ -8,10 +8,10 @@ from holdover.upkeep.importing.run import Format
 FORMATS: list[Format] = [
     format_of("claude-mem database", claude_mem.recognises, claude_mem.read),
     format_of("SQLite memories table", databases.is_database, homemade.read_database, is_loose=True),
-    format_of("Codex session", codex.recognises, codex.read),
+    format_of("Codex session", codex.recognises, codex.read, is_of_conversations=True),
     TRANSCRIPTS,
-    format_of("claude.ai export", claude_ai.recognises, claude_ai.read),
-    format_of("ChatGPT export", chatgpt.recognises, chatgpt.read),
+    format_of("claude.ai export", claude_ai.recognises, claude_ai.read, is_of_conversations=True),
+    format_of("ChatGPT export", chatgpt.recognises, chatgpt.read, is_of_conversations=True),
     format_of("mem0 memories", homemade.recognises_mem0, homemade.read_json, is_loose=True),
     format_of("JSON entries", homemade.recognises_json, homemade.read_json, is_loose=True),
     format_of("Claude Code memory", claude_memory.recognises, claude_memory.read),

@@ -9,14 +9,14 @@ from holdover.sources.found import Conversation, Entry, Reader, Skipped
 from holdover.sources.inputs import Input
 from holdover.upkeep.importing import entries
 from holdover.upkeep.importing.conversations import take_conversation
-from holdover.upkeep.importing.run import Format, Run
+from holdover.upkeep.importing.run import FOR_THE_SERVER, Format, Run
 
 # Entries are sorted this many at a time. Between two such lots, reconciling puts them right by their dates.
 _SORTED_ENTRIES, _SORTED_CHARACTERS = 25_000, 16 * 2**20
 
 
-def format_of(name: str, recognises: Callable[[Input], bool], read: Reader, *, is_loose: bool = False) -> Format:
-    return Format(name, recognises, partial(_check, read), partial(_take, read), is_loose)
+def format_of(name: str, recognises: Callable[[Input], bool], read: Reader, **traits: bool) -> Format:
+    return Format(name, recognises, partial(_check, read), partial(_take, read), **traits)
 
 
 def _check(read: Reader, run: Run, source: Input) -> None:
@@ -50,6 +50,8 @@ def _take(read: Reader, run: Run, source: Input) -> None:
             except ExcludedError:
                 run.skip("session in an excluded project", source.name)
             run.advance(done := done if lot else source.share_read)
+        elif run.conversations_only:
+            run.skip(f"memory, {FOR_THE_SERVER}", f"{source.name}, {found.place}")
         else:
             lot.append(found)
             if len(lot) >= _SORTED_ENTRIES or (characters := characters + len(found.content)) > _SORTED_CHARACTERS:

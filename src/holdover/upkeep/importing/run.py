@@ -13,12 +13,15 @@ from holdover.sources.inputs import Input
 from holdover.upkeep import projects
 from holdover.workspace import Workspace
 
+FOR_THE_SERVER = "which must be imported on the server"
+
 
 class Run:
     """One import: where it goes, and the tally so far. A dry run counts what it would add, and writes nothing."""
 
     def __init__(self, space: Workspace, *, dry_run: bool = False, inputs: Sequence[Input] = ()) -> None:
         self.space, self.dry_run = space, dry_run
+        self.conversations_only = False  # a client of a team's server sends turns on, but not memories
         self.surroundings = Surroundings(space.store.user, inputs)
         self.began = space.store.now()
         self.turns = self.memories = self.questions = 0
@@ -77,3 +80,4 @@ class Format(NamedTuple):
     check: Callable[[Run, Input], None]  # reads it all and writes nothing, so that a malformed file changes nothing
     take: Callable[[Run, Input], None]  # in short transactions, and safe to repeat
     is_loose: bool = False  # any file might look like this, so among a program's files it is passed over
+    is_of_conversations: bool = False
