@@ -28,7 +28,7 @@ def doctor(user: User = None, as_json: Json = False) -> None:
 
 
 def _checks(user: str | None) -> list[Check]:
-    from holdover.interfaces.install.checkup import installation
+    from holdover.interfaces.checkup import installation
 
     try:
         rescue = Rescue(user=user, interface="cli", lock_seconds=_LOCK_SECONDS)
