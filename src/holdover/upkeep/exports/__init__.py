@@ -1,0 +1,1 @@
+"""Holdover's own formats, out and in: lossless JSON Lines, and Markdown to edit."""
