@@ -150,7 +150,7 @@ def test_a_failure_keeps_the_input_and_is_told(machine, api, script, cause):
     assert (doctor.returncode, cause in doctor.stdout, len(api.requests)) == (1, True, len(script))
     machine.ok("work")
     assert machine.contents() == ["The kiosk has no keyboard."]
-    assert machine.ok("doctor") == "All is well.\n"
+    assert machine.json("doctor") == []
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from holdover.errors import (
 from holdover.memory import Context, Hit, Memory, Observed, Review, Tag, Turn
 
 if TYPE_CHECKING:
-    from holdover.facade import Holdover
+    from holdover.facade import Holdover, Rescue
 
 __version__ = "0.4.0"
 
@@ -32,6 +32,7 @@ __all__ = [
     "ModelError",
     "NotFoundError",
     "Observed",
+    "Rescue",
     "Review",
     "SettingsError",
     "StoreError",
@@ -43,8 +44,8 @@ __all__ = [
 
 def __getattr__(name: str) -> object:
     """Loaded on first use, so that a hook can still report an installation that has lost a dependency."""
-    if name != "Holdover":
+    if name not in ("Holdover", "Rescue"):
         raise AttributeError(f"module 'holdover' has no attribute {name!r}")
-    from holdover.facade import Holdover
+    from holdover import facade
 
-    return Holdover
+    return getattr(facade, name)

@@ -5,6 +5,7 @@ The parts that need numpy or the model are imported by the methods that use them
 
 from holdover.facade.reading import Reading
 from holdover.facade.relaying import Relaying
+from holdover.facade.rescue import Rescue
 from holdover.facade.safekeeping import Safekeeping
 from holdover.facade.serving import Serving
 from holdover.facade.sharing import Sharing
@@ -12,6 +13,8 @@ from holdover.facade.tidying import Tidying
 from holdover.facade.transfer import Transfer
 from holdover.facade.upkeep import Upkeep
 from holdover.facade.writing import Writing
+
+__all__ = ["Holdover", "Rescue"]
 
 
 class Holdover(Writing, Reading, Upkeep, Tidying, Safekeeping, Transfer, Serving, Sharing, Relaying):

@@ -8,7 +8,9 @@ import typer
 
 from holdover import HoldoverError, __version__
 from holdover.interfaces.cli import (
+    audit,
     background,
+    backup,
     demo,
     doctor,
     erase,
@@ -51,11 +53,12 @@ _group(
     store.pause,
     store.resume,
     setup.config,
+    backup.backup,
     key.key,
     background.work,
 )
 _group("Share", team.share, team.unshare, team.team)
-_group("Check", doctor.doctor, search.why, evaluation.eval_)
+_group("Check", doctor.doctor, audit.audit, search.why, evaluation.eval_)
 _group("Serve", serving.serve, serving.token)
 _group("Run by clients", background.mcp, background.hook)
 

@@ -100,8 +100,9 @@ def list_(
 def show(memory_id: MemoryId, project: Project = None, user: User = None, as_json: Json = False) -> None:
     """Show one memory in full: where it came from, and how it changed."""
     with holding(memory_id, project, user) as memory:
+        trail = memory.audit(memory_id, 5)  # before this command's own reads join it
         found = memory.get(memory_id)
-        chain, sources, trail = memory.history(found.id), memory.sources(found.id), memory.audit(found.id, 6)[1:]
+        chain, sources = memory.history(found.id), memory.sources(found.id)
         tier, summarised = memory.tier(found), memory.expand(found.id)
     if as_json:
         print_json(to_plain(found) | {"tier": tier, "history": chain, "sources": sources, "audit": trail})
