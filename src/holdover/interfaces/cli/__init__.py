@@ -15,6 +15,7 @@ from holdover.interfaces.cli import (
     doctor,
     erase,
     evaluation,
+    export,
     importing,
     key,
     memories,
@@ -42,7 +43,7 @@ def _group(heading: str, *commands: Callable[..., None]) -> None:
 
 
 _group("Start", demo.demo, setup.install, setup.uninstall, importing.import_, store.status)
-_group("Read", search.recall, memories.list_, memories.show)
+_group("Read", search.recall, memories.list_, memories.show, export.export)
 _group("Change", memories.remember, memories.edit, memories.forget, memories.restore, erase.erase, memories.done)
 _group(
     "Look after",
