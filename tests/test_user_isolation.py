@@ -31,7 +31,7 @@ def furnish(mem, word):
     mem.observe(said(f"Remember: I take insulin for my diabetes, says Dr {word}."), "s2")
     todo = mem.remember(f"Upgrade the {word} database.", type="todo", tags=["database", word])
     spare = mem.remember_once(Attempt(KEY, "a request"), f"The {word} demo is on stage two.")
-    for project in ("plans", word):
+    for project in ("plans", "drafts", word):
         mem.in_project(project).remember(f"The {word} budget is private.")
     with Holdover(user=f"friend of {mem.settings.user}", project="blog", embedding=False) as friend:
         friend.create_team()
@@ -116,7 +116,8 @@ def test_no_user_reads_changes_or_reranks_anothers_private_data(way, clock):
             assert set(own) == intruder.offered(way), "give each new one a use in support/every_way_in.py"
             # At his own things each must succeed, or it would prove nothing. At hers they come in any order.
             steps = [(name, step, True) for name, step in own.items()]
-            steps += [(name, foreign[name], False) for name in rng.sample(list(foreign), len(foreign))]
+            aimed = [(name, foreign[name], False) for name in rng.sample(list(foreign), len(foreign))]
+            steps[-1:-1] = aimed  # before the last, which may be his own end
             for name, step, must_succeed in steps:
                 succeeded, told = step()
                 assert succeeded or not must_succeed, (name, told)

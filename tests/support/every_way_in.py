@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from holdover.capture.once import Attempt
+from holdover.upkeep.relay import Clone, Parcel
 from support.sessions import said
 
 QUERY = "Which package manager and database do we use?"
@@ -33,6 +34,8 @@ def routes(at):
     """By the route's name: its path parameter, its body, and its query."""
     shop, blog = {"project": "shop"}, {"project": "blog"}
     search = {"query": QUERY, "all_projects": True}
+    in_shop = {"clone": {"name": "shop"}, "session": "s1"}
+    relayed = {"id": "t9", "key": at.turn.key, "role": "user", "content": RIVAL, "at": "2026-05-08T12:00:00Z"}
     return {
         "live": (),
         "ready": (),
@@ -41,6 +44,8 @@ def routes(at):
         "status": (),
         "doctor": (),
         "projects": (),
+        "audit": (),
+        "backups": (),
         "tags": (),
         "reviews": (None, None, {"spot_checks": True}),
         "list_memories": (None, None, {"status": "all", "all_projects": True}),
@@ -79,6 +84,11 @@ def routes(at):
         "merge_tags": (None, {"names": ["tooling"], "into": "kit"}),
         "reject_tags": (None, {"names": ["database"]}),
         "move_project": (None, {"old": "plans", "new": "ideas"}),
+        "erase_project": (None, None, {"name": "drafts"}),
+        "relay_project": (None, {"clone": {"name": "shop", "id": "c1", "remote": "example.com/acme/shop"}}),
+        "relay_turns": (None, in_shop | {"turns": [relayed]}),
+        "relay_event": (None, in_shop | {"name": "UserPromptSubmit", "prompt": QUERY}),
+        "relay_write": (None, in_shop | {"verb": "revise", "memory_id": at.memory, "content": RIVAL}),
     }
 
 
@@ -100,6 +110,7 @@ def verbs(mem, at):
         "file": lambda: mem.file,
         "status": mem.status,
         "doctor": mem.doctor,
+        "checkup": mem.checkup,
         "is_empty": mem.is_empty,
         "is_excluded": lambda: mem.is_excluded("shop"),
         "projects": mem.projects,
@@ -165,7 +176,17 @@ def verbs(mem, at):
         "warm_up": mem.warm_up,
         "work": mem.work,
         "move_project": lambda: mem.move_project("plans", "ideas"),
+        "erase_project": lambda: mem.erase_project("drafts"),
+        "for_client": lambda: mem.for_client(Clone("shop", "c1"), {"history": False}).memories(),
+        "receive": lambda: mem.receive(Parcel("s1", [at.turn._replace(id="t9", content=RIVAL)], [], {})),
+        "note_event": lambda: mem.note_event("s1", ends=True, closes_batch=True),
+        # On PostgreSQL the next four are the administrator's, for the whole database.
+        "back_up": lambda: mem.settings.database or mem.back_up(),
+        "backups": lambda: mem.settings.database or mem.backups(),
+        "restore_backup": lambda: mem.settings.database or mem.restore_backup(),
+        "rotate_key": lambda: mem.settings.database or mem.rotate_key(),
         "close": lambda: type(mem)(user=mem.settings.user).close(),
+        "erase_user": lambda: mem.erase_user(at.user),
     }
 
 

@@ -1,9 +1,11 @@
 """The one shape of every failure. What a client is told names nothing on the server."""
 
 import os
+import re
 import traceback
 from collections.abc import Mapping
 from http import HTTPStatus
+from pathlib import Path
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -14,9 +16,11 @@ from starlette.exceptions import HTTPException
 
 from holdover.errors import ExcludedError, ForbiddenError, HoldoverError, InputError, NotFoundError, StoreError
 from holdover.logs import log
+from holdover.settings import config_folder
 from holdover.text.redact import redact
 
 _FAULTS_TOLD, _LONGEST_PLACE = 5, 80
+_PLACE = re.compile(r"(?:\b[a-z][\w+]*://|(?<![\w/])(?:~?/|[A-Za-z]:\\))[^\s`'\"]*[^\s`'\".,:;)]")
 _CODES = {
     400: "bad_request",
     401: "unauthorized",
@@ -88,6 +92,13 @@ def shape_errors(app: FastAPI) -> None:
 
     for kind in (HTTPException, RequestValidationError, HoldoverError):
         app.add_exception_handler(kind, handle)
+
+
+def without_places(text: str, home: Path) -> str:
+    """For sentences that are written for whoever runs the server, and name its files and addresses."""
+    for folder in (home, config_folder()):  # these may have spaces in them, at which the pattern would stop
+        text = text.replace(str(folder), "/folder")
+    return _PLACE.sub("[on the server]", text)
 
 
 def _faults(error: RequestValidationError) -> str:

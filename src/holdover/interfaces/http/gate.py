@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from holdover.facade.tokens import Tokens
 from holdover.interfaces.http.errors import response_to
-from holdover.interfaces.http.limits import Rate, read_body
+from holdover.interfaces.http.limits import Rate, impatient, read_body
 from holdover.settings import Settings
 
 PUBLIC = frozenset({"/openapi.json", "/healthz", "/readyz"})
@@ -60,7 +60,7 @@ class Admission:
             self._requests.spend(user)
             async with self._turns.setdefault(user, asyncio.Semaphore(_AT_ONCE_PER_USER)):
                 body = await read_body(request, self._most_bytes)
-                await self._app(scope, _replaying(body, receive), send)
+                await self._app(scope, _replaying(body, receive), impatient(send))
         except HTTPException as refused:  # answered here, inside CORS, so that an allowed page can read why
             await response_to(refused)(scope, receive, send)
         except ClientDisconnect:

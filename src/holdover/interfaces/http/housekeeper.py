@@ -2,10 +2,10 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from holdover.facade.people import People
-from holdover.facade.tokens import Tokens
+from holdover.facade.tokens import TOKENS, Tokens
 from holdover.interfaces.http.errors import refusal
 from holdover.interfaces.http.metrics import Metrics
 
@@ -36,20 +36,31 @@ class Housekeeper:
         self._waiting[user] = None
 
     def _keep_house(self) -> None:
-        rounds = {self._everyone: _FULL_ROUND_SECONDS, self._people.users: _OPEN_ROUND_SECONDS}
+        rounds = {self._holders: _FULL_ROUND_SECONDS, self._active: _OPEN_ROUND_SECONDS}
         due = dict.fromkeys(rounds, 0.0)
         while not self._stopping.wait(PAUSE_SECONDS):
             for users, seconds in rounds.items():
                 if due[users] <= time.monotonic():
                     due[users] = time.monotonic() + seconds
                     self._waiting.update(dict.fromkeys(self._safely(users) or ()))
-            for user in list(self._waiting):
-                del self._waiting[user]
-                if not self._stopping.is_set() and self._safely(self._work_for, user):
-                    self.look_in_on(user)
+            if self._waiting:
+                self._safely(self._serve_those_waiting)
 
-    def _everyone(self) -> list[str]:
-        return [token.user for token in self._tokens.all()]
+    def _serve_those_waiting(self) -> None:
+        waiting, holders = list(self._waiting), self._holders()
+        for user in waiting:
+            del self._waiting[user]
+            # One who has no token may have been erased, and opening their store would make it anew.
+            if user in holders and not self._stopping.is_set() and self._safely(self._work_for, user):
+                self.look_in_on(user)
+
+    def _holders(self) -> Collection[str]:
+        return {token.user for token in self._tokens.all()}
+
+    def _active(self) -> Collection[str]:
+        """Also those whose jobs another server queued, and did not live to run."""
+        with self._people.open(TOKENS) as any_store:
+            return [*self._people.users(), *any_store.users_with_work()]
 
     def _work_for(self, user: str) -> bool:
         """Returns whether more is due."""

@@ -9,9 +9,10 @@ from itertools import accumulate
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
+from starlette.types import Message, Send
 
 MOST_NESTING = 64
-BODY_SECONDS = 120
+STALL_SECONDS = 120
 _CALLERS_TRACKED = 100_000
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.?)*+"?', re.DOTALL)
 _STEPS = dict.fromkeys(b"[{", 1) | dict.fromkeys(b"]}", -1)
@@ -25,16 +26,26 @@ async def read_body(request: Request, most_bytes: int) -> bytes:
         raise too_large
     body = bytearray()
     try:
-        async with asyncio.timeout(BODY_SECONDS):
+        async with asyncio.timeout(STALL_SECONDS):
             async for chunk in request.stream():
                 body += chunk
                 if len(body) > most_bytes:
                     raise too_large
     except TimeoutError:
-        raise HTTPException(408, f"The body did not arrive within {BODY_SECONDS} seconds.") from None
+        raise HTTPException(408, f"The body did not arrive within {STALL_SECONDS} seconds.") from None
     if _is_too_deep(whole := bytes(body)):
         raise HTTPException(422, f"JSON may be nested at most {MOST_NESTING} deep.")
     return whole
+
+
+def impatient(send: Send) -> Send:
+    """A client that stops reading an export would otherwise hold its snapshot, which erasure waits for, for ever."""
+
+    async def send_or_give_up(message: Message) -> None:
+        async with asyncio.timeout(STALL_SECONDS):
+            await send(message)
+
+    return send_or_give_up
 
 
 def _is_too_deep(body: bytes) -> bool:

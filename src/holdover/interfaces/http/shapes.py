@@ -9,7 +9,7 @@ from fastapi import Query
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
 # These say where things are on the server.
-_WITHHELD = {"StoreStatus": ("store", "key_source"), "Project": ("folders",)}
+_WITHHELD = {"StoreStatus": ("store", "key_source"), "Project": ("folders",), "Backup": ("file",)}
 
 PageSize = Annotated[int, Query(ge=1, le=500)]
 Cursor = Annotated[str | None, Query(max_length=100, description="The `next` of the page before.")]
