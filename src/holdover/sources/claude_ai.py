@@ -77,7 +77,9 @@ def _conversation(place: str, chat: dict[str, Any], names: dict[str, str]) -> It
     at = chat.get("created_at")
     session, said = string(chat, "uuid") or digest(at, chat.get("name")), []
     for key in keys:
-        if (sender := string(messages[key], "sender").lower()) in _SPEAKERS and (text := _words(messages[key])):
+        if (sender := string(messages[key], "sender").strip().lower()) not in _SPEAKERS:
+            yield Skipped("message from an unknown sender", place)
+        elif text := _words(messages[key]):
             at = time_or_none(messages[key].get("created_at")) or time_or_none(at)
             turn = Said(message_id(session, key), "user", text, at, None, True)
             said.append(turn._replace(role="assistant") if sender == "assistant" else turn)
@@ -90,8 +92,12 @@ def _conversation(place: str, chat: dict[str, Any], names: dict[str, str]) -> It
 def _words(message: dict[str, Any]) -> str:
     """Where there are blocks, `text` repeats them with the thinking and the tools mixed in."""
     if blocks := sequence(message, "content"):
-        return "\n".join(string(block, "text") for block in blocks if string(block, "type") == "text").strip()
+        return "\n".join(string(block, "text") for block in blocks if _is_text(block)).strip()
     return (string(message, "text") or string(message, "content")).strip()
+
+
+def _is_text(block: object) -> bool:
+    return string(block, "type").strip().lower() in ("text", "")
 
 
 def _project(place: str, project: dict[str, Any], names: dict[str, str]) -> Iterator[Found]:

@@ -4,6 +4,7 @@ import ast
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
@@ -157,7 +158,7 @@ def _home(project: object) -> Home:
         raise InputError("its project is not a name or a folder")
     name = "" if project is None else str(project).strip().replace("\0", "")
     if not _FOLDER.match(name):
-        return name or None
+        return unicodedata.normalize("NFC", name) or None
     return Path(name).expanduser() if name.startswith("~/") else Path(name)
 
 

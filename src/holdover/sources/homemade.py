@@ -16,7 +16,6 @@ from holdover.sources.times import shows_day_first
 
 Rows = Iterator[tuple[str, dict[str, Any]] | Skipped]  # each with its place, and its fields by their usual names
 
-JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 TABLE_SUFFIXES = (".csv", ".tsv")
 
 _KEY = re.compile(r'"([^"\\]{1,30})"\s*:')

@@ -11,13 +11,14 @@ from typing import IO, Any, NamedTuple
 from holdover.errors import InputError
 from holdover.sources.inputs import LONGEST_RECORD, Input
 
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 LISTS = frozenset({"conversations", "data", "entries", "items", "memories", "projects", "records", "results", "rows"})
 
 _PIECE = 2**20
 _DEEPEST_WRAPPING = 4
 _LONGEST_TOKEN = 16  # an error nearer than this to the end of a piece may be only the cut
-_SPACE = re.compile(r"[\s\ufeff]*")
-_OPENING = re.compile(r'\[\s*[{"\]]|\{\s*["}]')
+_SPACE = re.compile(r"(?:[\s\ufeff]++|(?:```|//|#).*+)*+")  # with the comments and the fence of JSON that was pasted
+_OPENING = re.compile(r'\[\s*(?:[{"]|\]\s*\Z)|\{\s*["}]')
 _DECODER = json.JSONDecoder(strict=False)
 
 IsRecord = Callable[[dict[str, Any]], bool]
@@ -30,7 +31,9 @@ class Record(NamedTuple):
 
 
 def looks_like_json(source: Input) -> bool:
-    return bool(_OPENING.match(source.start))
+    start = source.start
+    space = _SPACE.match(start) if source.place.suffix.lower() in JSON_SUFFIXES else None
+    return bool(_OPENING.match(start, space.end() if space else 0))
 
 
 def has_keys(source: Input, *names: str) -> bool:

@@ -16,7 +16,7 @@ SUFFIXES = (".md", ".markdown", ".mdc", ".txt", ".text")
 
 _INSTRUCTIONS = re.compile(r"(?:claude|agents|gemini)(?:\.local|\.override)?\.md(?:\.txt)?", re.I)
 _CLIENT_FOLDERS = (".claude", ".codex", ".gemini")
-_BINARY = re.compile(r"[\x00-\x08]|\A%PDF")
+_BINARY = re.compile(r"[\x00-\x08].{0,20}[\x00-\x08]|\A%PDF", re.S)
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 

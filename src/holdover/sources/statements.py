@@ -44,7 +44,7 @@ def front_matter(text: str) -> tuple[dict[str, str], str]:
 def entries(text: str, like: Entry, *, title: str = "", is_index: bool = False) -> Iterator[Entry | Skipped]:
     """`like` holds what they share. Where it has no place, each gets its line."""
     # Secrets and private spans go first: cut into statements, they could no longer be recognised.
-    fields, text = front_matter(clean(text))
+    fields, text = front_matter(clean(text).replace("\xa0", " "))
     text = _OTHER_BULLET.sub(r"\1- ", _HIDDEN.sub(lambda hidden: "\n" * hidden[0].count("\n"), text))
     document = _Document(like, title or fields.get("title") or fields.get("name", ""), is_index)
     return document.blocks(SyntaxTreeNode(_parser().parse(text)).children, ())

@@ -7,12 +7,12 @@ from pathlib import PurePosixPath
 from holdover.errors import InputError
 from holdover.sources import homemade, notes
 from holdover.sources.inputs import Input
-from holdover.sources.json_records import looks_like_json, records
+from holdover.sources.json_records import JSON_SUFFIXES, looks_like_json, records
 from holdover.upkeep.importing.formats import FORMATS
 from holdover.upkeep.importing.run import Format
 
 _DATABASES = (".db", ".sqlite", ".sqlite3")
-_SUFFIXES = (*notes.SUFFIXES, *homemade.JSON_SUFFIXES, *homemade.TABLE_SUFFIXES, *_DATABASES)
+_SUFFIXES = (*notes.SUFFIXES, *JSON_SUFFIXES, *homemade.TABLE_SUFFIXES, *_DATABASES)
 # What shows that a folder is a program's, a client's or an export's, and not a person's collection of notes.
 _MARKS = frozenset(
     """package.json pyproject.toml setup.py requirements.txt cargo.toml go.mod pom.xml build.gradle build.gradle.kts
@@ -34,7 +34,7 @@ def format_of_named(source: Input) -> Format:
     format, suffix = recognise(source), source.place.suffix.lower()
     if format and not (format.name == "notes" and looks_like_json(source)):
         return format
-    if looks_like_json(source) or suffix in homemade.JSON_SUFFIXES:
+    if looks_like_json(source) or suffix in JSON_SUFFIXES:
         for _ in records(source, lambda record: True):  # it may be the JSON that is at fault
             pass
         hint = 'Entries in JSON need a "content" field, and this is no export that Holdover knows.'
