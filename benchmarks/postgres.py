@@ -28,18 +28,6 @@ _QUESTIONS, _WRITES = 200, 40
 _NOW = datetime.now(UTC)
 
 
-def copy(source: Holdover, target: Holdover) -> None:
-    """Row for row, so that nothing is embedded twice."""
-    old, new = source._store, target._store
-    with new.writing():
-        for page in old.memories.pages("id"):
-            for memory in old.memories.by_ids([memory_id for _, memory_id in page]):
-                new.memories.add(memory, old.memories.encoded(memory.id))
-        for page in old.turns.pages("key, terms, vector, embedder, more_vectors"):
-            for turn, row in zip(old.turns.by_keys([row[1] for row in page]), page, strict=True):
-                new.turns.add(turn, corpus.Encoded(*row[2:]))
-
-
 def overlap(expected: Sequence[Sequence[str]], found: Sequence[Sequence[str]]) -> float:
     return sum(len(set(one) & set(other)) for one, other in zip(expected, found, strict=True)) / sum(map(len, expected))
 
@@ -74,7 +62,7 @@ def main() -> None:
         corpus.fill(sqlite := opened(folder), given.items)
         corpus.fill_history(sqlite, given.items)
         for user in [*(f"other {number}" for number in range(given.others)), "ana"]:
-            copy(sqlite, hnsw := opened(url, user, hnsw_rows=given.items))
+            corpus.copy(sqlite, hnsw := opened(url, user, hnsw_rows=given.items))
             with psycopg.connect(url, autocommit=True) as connection:
                 connection.execute("ANALYZE")  # as autovacuum would within a minute
             while behind := hnsw._store.graphs_behind():
@@ -96,6 +84,8 @@ def main() -> None:
         del stores["PostgreSQL, scan"]  # it is the same store, and would only meet duplicates
         written = [text for _, text in corpus.statements(_WRITES, seed=3)]
         compare("remember", stores, lambda it, text: [it.remember(text)][:0], written)
+        [(scans,)] = hnsw._store.database.rows("SELECT pg_stat_get_numscans(to_regclass('neighbours_of_512'))")
+        print(f"The planner chose the HNSW index for at least {scans} queries.")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """One user's view of a PostgreSQL database. It holds a connection only for a statement or a transaction."""
 
 import hashlib
+import re
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -23,6 +24,7 @@ from holdover.store.sqlite import key_for, store_file
 
 _BOOKKEEPING_WAIT_SECONDS = 0.25
 _TRIES = 3
+_READS = re.compile(r"\s*(SELECT|WITH(?!.*\b(INSERT|UPDATE|DELETE)\b))", re.DOTALL)
 
 
 class Postgres(Shared):
@@ -41,7 +43,7 @@ class Postgres(Shared):
 
     def rows(self, sql: str, values: Mapping[str, Any] | None = None) -> list[Any]:
         run = partial(self._server.statements.run, seal=self._seal, sql=sql, values=values or {})
-        if sql.lstrip().startswith("SELECT"):
+        if _READS.match(sql):
             return self.read(run)
         with self.transaction():
             return self.read(run)

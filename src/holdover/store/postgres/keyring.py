@@ -57,6 +57,7 @@ def rekey(connection: Connection, old: MasterKey, key: Key, place: str) -> Maste
         )
         if not changed.rowcount:
             raise StoreError("Another program has just changed the key.")
+        connection.execute("TRUNCATE neighbours")  # its masks come from the key, and a job fills it again
         for table in users_tables(connection):
             connection.execute(f"ALTER TABLE {table} NO FORCE ROW LEVEL SECURITY".encode())
             _seal_again(connection, table, old, new)

@@ -106,6 +106,8 @@ def _migrate(connection: Connection) -> None:
     for table in users_tables(connection):  # a migration is about every user's rows
         connection.execute(f"ALTER TABLE {table} NO FORCE ROW LEVEL SECURITY".encode())
     migrations.migrate(_Migrating(connection))
+    for table in ("memories", "turns"):  # until it has counted a new user's rows, the planner takes any index for them
+        connection.execute(f"ALTER TABLE {table} SET (autovacuum_analyze_scale_factor = 0.01)".encode())
 
 
 def _with_sealed_columns(statement: str) -> str:

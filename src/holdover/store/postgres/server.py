@@ -35,6 +35,8 @@ _SESSION = (
     f"SET search_path = {schema.SCHEMA}; SET default_transaction_isolation = 'read committed'; SET jit = off; "
     "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3"
 )
+# Every statement is written for an index. Users differ too much in size for one plan to suit them all.
+_PLANNING = "SET enable_seqscan = off; SET enable_bitmapscan = off; SET plan_cache_mode = force_custom_plan"
 
 
 class Pooled(psycopg.Connection[Any]):
@@ -196,7 +198,7 @@ def _parsed(url: str) -> dict[str, Any]:
 
 def _prepare(connection: Pooled) -> None:
     connection.prepare_threshold, connection.prepared_max = 1, 300
-    connection.execute(f"{_SESSION}; {hnsw.SESSION}".encode())
+    connection.execute(f"{_SESSION}; {_PLANNING}; {hnsw.SESSION}".encode())
     schema.find_extension(connection)
     if schema.bypasses_security(connection):
         connection.execute(sql.SQL("SET ROLE {}").format(sql.Identifier(schema.ROLE)))
