@@ -75,7 +75,8 @@ class Search:
     @cached_property
     def periods(self) -> list[tuple[float, float]]:
         """In seconds, and only those near the rows' own times."""
-        if not self.query.periods:
+        # What to cook tonight has nothing to do with what was noted today.
+        if not self.query.periods or ("looks ahead" in self.query.cues and not self.of_turns):
             return []
         first, last = self.view.span
         spans = map(seconds_of, self.query.periods)
