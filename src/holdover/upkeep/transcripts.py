@@ -54,11 +54,17 @@ def work_of(space: Workspace, transcript: Transcript, session: Session) -> dict[
     ):
         return {}
     from holdover.capture.intake import clean
+    from holdover.store.erasing import Erasing
     from holdover.text.redact import PRIVATE
 
     # They are not tied to a turn, so they could repeat any prompt that was private, paused, excluded or erased.
     prompts = space.store.turns.latest(session.project, session.id, _MOST_PROMPTS, role="user")
-    if transcript.skipped[_IN_EXCLUDED] or any(not prompt.content or PRIVATE in prompt.content for prompt in prompts):
+    is_erased = space.store.table(Erasing).is_noted(session.id)
+    if (
+        is_erased
+        or transcript.skipped[_IN_EXCLUDED]
+        or any(not prompt.content or PRIVATE in prompt.content for prompt in prompts)
+    ):
         return {"todos": {}}
     roots = [each.folder for each in space.store.checkouts.all() if each.project == session.project]
     files = [path for path in transcript.files[-_MOST_FILES:] if not _is_excluded_file(space, path)]

@@ -23,6 +23,8 @@ MOST_QUESTIONS = 20
 MOST_PROPOSED_TAGS = 10
 
 _BATCH = 50
+# Judging takes most of the time. Past this many entries, each is compared only with the very nearest.
+_MANY_ENTRIES, _FEW_CANDIDATES = 500, 6
 _LOCK_SECONDS = 0.1  # a hook waits a quarter of a second to record a read
 _MOST_TAGS, _LONGEST_TAG, _LONGEST_SOURCE = 32, 60, 150
 _RETIRED: dict[str, tuple[Status, Reason | None]] = {
@@ -137,6 +139,8 @@ def _store(run: Run, source: Input, drafts: deque[tuple[_Waiting, Draft]]) -> No
 
 def _store_one(run: Run, source: Input, waiting: _Waiting, new: Draft) -> None:
     entry, space = waiting.entry, run.space._replace(project=waiting.project)
+    if run.memories > _MANY_ENTRIES and space.settings.candidates > _FEW_CANDIDATES:
+        space = space._replace(settings=space.settings._replace(candidates=_FEW_CANDIDATES))
     new, new_tags = new._replace(waiting_tags=()), new.waiting_tags
     if entry.standing == "active":
         related = imported.relations(space, new, is_note=entry.is_note)

@@ -1,11 +1,15 @@
 """The formats that can be imported. A file is of the first that recognises it."""
 
 from holdover.sources import chatgpt, claude_ai, claude_mem, claude_memory, codex, databases, homemade, notes
+from holdover.upkeep.exports.edits import MARKDOWN
+from holdover.upkeep.exports.lossless import EXPORT
 from holdover.upkeep.importing.claude_code import TRANSCRIPTS
 from holdover.upkeep.importing.reading import format_of
 from holdover.upkeep.importing.run import Format
 
 FORMATS: list[Format] = [
+    EXPORT,
+    MARKDOWN,
     format_of("claude-mem database", claude_mem.recognises, claude_mem.read),
     format_of("SQLite memories table", databases.is_database, homemade.read_database, is_loose=True),
     format_of("Codex session", codex.recognises, codex.read, is_of_conversations=True),
