@@ -1,12 +1,14 @@
 """The verbs over HTTP: what they answer, paging, retries, and the work that is done between requests."""
 
+import io
 import random
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
+import httpx2
 import pytest
 from support.served import ok, refused, serving, wait_for
-from support.sessions import said
+from support.sessions import contents, said
 
 from holdover import Holdover, StoreError
 from holdover.capture.drafts import new_id
@@ -100,6 +102,60 @@ def test_reviews_tags_projects_and_tidying(served, clock):
     run = ok(ana.post("/v1/tidy"))
     assert ok(ana.get(f"/v1/tidy/{run['id']}"))["counts"] == {"expired": 1}
     assert ok(ana.post(f"/v1/tidy/{run['id']}/undo"))["undone"] == 1
+
+
+def test_the_audit_trail_comes_in_pages_and_a_project_can_be_erased(served):
+    ana = served.client("ana")
+    for project in ("shop", "blog", "a/b"):
+        ok(ana.post("/v1/memories", params={"project": project}, json=NPM))
+    first = ok(ana.get("/v1/audit", params={"action": "remember", "limit": 2}))
+    rest = ok(ana.get("/v1/audit", params={"action": "remember", "cursor": first["next"]}))
+    assert ([each["interface"] for each in first["items"] + rest["items"]], rest["next"]) == (["http"] * 3, None)
+    for wrong in ({}, {"name": ""}, {"name": " "}):
+        refused(ana.delete("/v1/projects", params=wrong), 422)
+    ok(ana.delete("/v1/projects", params={"name": "a/b"}))
+    assert [each["name"] for each in ok(ana.get("/v1/projects"))] == ["blog", "shop"]
+
+
+def test_an_export_streams_and_ends_when_either_side_does(served, monkeypatch):
+    ana = served.client("ana")
+    ok(ana.post("/v1/memories", params=SHOP, json=NPM))
+    assert "We use npm." in ana.get("/v1/export", params=SHOP | {"format": "markdown"}).text
+    with Holdover(user="bo", project="shop", embedding=False) as bo:
+        bo.import_from(io.BytesIO(ana.get("/v1/export").content))
+        assert contents(bo.memories()) == ["We use npm."]
+    refused(ana.get("/v1/export", params={"project": "blog"}), 404)
+    ended = []
+
+    def export(self, file, format, project):
+        try:
+            for _ in range(10**9 if project else 1):
+                file.write(b"x" * 200_000)
+            raise StoreError("The disk is gone.")
+        finally:
+            ended.append(project)
+
+    monkeypatch.setattr(Holdover, "export", export)
+    with pytest.raises(httpx2.RemoteProtocolError):
+        ana.get("/v1/export")
+    with ana.stream("GET", "/v1/export", params=SHOP) as endless:
+        next(endless.iter_bytes())
+    wait_for(lambda: ended == [None, "shop"])
+
+
+def test_an_erased_user_loses_their_token_and_is_not_made_anew(machine, monkeypatch):
+    monkeypatch.setattr(housekeeper, "PAUSE_SECONDS", 0.02)
+    with serving(work=True) as served:
+        ana, bo, [keeper] = served.client("ana"), served.client("bo"), served.app.state.housekeepers
+        ok(ana.post("/v1/memories", json=NPM))
+        wait_for(lambda: not keeper._waiting)
+        with Holdover(user="ana", embedding=False) as library:
+            library.erase_user("ana")
+        refused(ana.get("/v1/memories"), 401)
+        keeper.look_in_on("ana")
+        wait_for(lambda: not keeper._waiting)
+        ok(bo.get("/v1/memories"))
+    assert list(machine.store.glob("users/ana.db*")) == []
 
 
 @pytest.mark.both_stores

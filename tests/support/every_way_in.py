@@ -3,6 +3,7 @@
 Each list is in an order in which it succeeds on a user's own things. What is missing here fails test_user_isolation.py.
 """
 
+import io
 import json
 from pathlib import Path
 from typing import NamedTuple
@@ -46,6 +47,7 @@ def routes(at):
         "projects": (),
         "audit": (),
         "backups": (),
+        "export": (),
         "tags": (),
         "reviews": (None, None, {"spot_checks": True}),
         "list_memories": (None, None, {"status": "all", "all_projects": True}),
@@ -111,6 +113,7 @@ def verbs(mem, at):
         "status": mem.status,
         "doctor": mem.doctor,
         "checkup": mem.checkup,
+        "export": lambda: (mem.export(file := io.BytesIO()), file.getvalue()),
         "is_empty": mem.is_empty,
         "is_excluded": lambda: mem.is_excluded("shop"),
         "projects": mem.projects,

@@ -1,5 +1,5 @@
 """Everything under /v1. To add routes, give a module a `router` and list it here."""
 
-from holdover.interfaces.http.routes import memories, relay, reviews, search, team, tidying, upkeep
+from holdover.interfaces.http.routes import export, memories, relay, reviews, search, team, tidying, upkeep
 
-ROUTERS = [module.router for module in (memories, search, reviews, team, upkeep, tidying, relay)]
+ROUTERS = [module.router for module in (memories, search, reviews, team, upkeep, tidying, export, relay)]
