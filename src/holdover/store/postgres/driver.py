@@ -1,6 +1,7 @@
 """One user's view of a PostgreSQL database. It holds a connection only for a statement or a transaction."""
 
 import hashlib
+import math
 import re
 import threading
 from collections.abc import Callable, Iterator, Mapping
@@ -17,10 +18,10 @@ from holdover.files import make_private_folder
 from holdover.settings import Settings
 from holdover.store.database import Shared, Stream
 from holdover.store.keys import Key
+from holdover.store.places import Place
 from holdover.store.postgres import keyring, schema
 from holdover.store.postgres.sealing import MasterKey, Seal
 from holdover.store.postgres.server import Pooled, Server, server_at
-from holdover.store.sqlite import key_for, store_file
 
 _BOOKKEEPING_WAIT_SECONDS = 0.25
 _TRIES = 3
@@ -28,11 +29,11 @@ _READS = re.compile(r"\s*(SELECT|WITH(?!.*\b(INSERT|UPDATE|DELETE)\b))", re.DOTA
 
 
 class Postgres(Shared):
-    def __init__(self, server: Server, home: Path, settings: Settings, key: Key, master: MasterKey) -> None:
-        self.path = store_file(home, settings.user).with_suffix(".postgresql")
-        self.key, self.place, self.lock = key, server.place, threading.RLock()
-        self._server, self._home, self._settings, self._user = server, home, settings, settings.user
-        self._master, self._seal = master, Seal(master, settings.user)
+    def __init__(self, server: Server, local: Place, key: Key, master: MasterKey) -> None:
+        self.path, self.key, self.place = local.file.with_suffix(".postgresql"), key, server.place
+        self.lock = threading.RLock()
+        self._server, self._local, self._user = server, local, local.settings.user
+        self._master, self._seal = master, Seal(master, self._user)
         self._writer_lock = int.from_bytes(hashlib.blake2b(self._user.encode(), digest_size=7).digest())
         self._writing: Pooled | None = None
         self._is_closed = False
@@ -96,7 +97,7 @@ class Postgres(Shared):
 
     def beside(self, user: str, *, create: bool) -> Postgres:
         """Another user's rows. There is nothing to create."""
-        return Postgres(self._server, self._home, self._settings._replace(user=user), self.key, self._master)
+        return Postgres(self._server, self._local.of(user), self.key, self._master)
 
     def survey(self, sql: str, values: Mapping[str, Any]) -> list[str]:
         def run(connection: Pooled) -> list[str]:
@@ -143,7 +144,7 @@ class Postgres(Shared):
     def _on_a_connection[Result](self, held: ExitStack, run: Callable[[Pooled], Result]) -> Result:
         """Unless `run` fails, the connection is `held` on to."""
         with ExitStack() as borrowed:
-            connection = borrowed.enter_context(self._server.connection(self._user, self._settings.lock_seconds))
+            connection = borrowed.enter_context(self._server.connection(self._user, self._local.settings.lock_seconds))
             if connection.proof != self._master.proof:
                 self._server.forget_keys()
                 raise keyring.wrong_key(self.key, self.place)
@@ -153,9 +154,7 @@ class Postgres(Shared):
             return result
 
     def _begin(self, connection: Pooled, bookkeeping: bool) -> Pooled:
-        seconds = (
-            min(self._settings.lock_seconds, _BOOKKEEPING_WAIT_SECONDS) if bookkeeping else self._settings.lock_seconds
-        )
+        seconds = min(self._local.settings.lock_seconds, _BOOKKEEPING_WAIT_SECONDS if bookkeeping else math.inf)
         steps = ["BEGIN", f"SET LOCAL lock_timeout = {max(1, int(seconds * 1000))}"]  # 0 would wait for ever
         steps += ["SET LOCAL synchronous_commit = off"] * bookkeeping
         connection.execute(
@@ -178,7 +177,8 @@ def open_postgres(home: Path, settings: Settings, secret: str | None) -> Postgre
     with suppress(OSError):  # the library needs none, and a container may have nowhere to write
         make_private_folder(home)
     server = server_at(settings.database, settings.database_connections)
-    return Postgres(server, home, settings, *server.unlock(settings, secret, lambda: key_for(home, settings, None)))
+    local = Place(home, settings, secret)
+    return Postgres(server, local, *server.unlock(local))
 
 
 def _roll_back(connection: Pooled) -> None:

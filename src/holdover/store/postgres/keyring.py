@@ -9,6 +9,7 @@ from holdover.store.keys import Key, key_file
 from holdover.store.postgres.schema import users_tables
 from holdover.store.postgres.sealing import MasterKey, Seal
 from holdover.store.postgres.statements import Connection
+from holdover.store.sealed import earlier_keys
 
 # Every connection that seals holds this lock shared, so the key cannot change under one.
 KEY_LOCK = f"{0x486F6C64}, 2"
@@ -34,9 +35,12 @@ def missing_key(place: str) -> StoreKeyError:
 
 def unlock(connection: Connection, key: Key, place: str) -> MasterKey:
     [(salt, proof)] = connection.execute("SELECT salt, proof FROM keyring")
-    if (master := MasterKey(key, salt)).proof != proof:
-        raise wrong_key(key, place)
-    return master
+    if (master := MasterKey(key, salt)).proof == proof:
+        return master
+    for earlier in earlier_keys(key):  # another store may share the key's file, and have changed it
+        if (master := MasterKey(earlier, salt)).proof == proof:
+            return master
+    raise wrong_key(key, place)
 
 
 def wrong_key(key: Key, place: str) -> StoreKeyError:

@@ -4,7 +4,7 @@ import atexit
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -14,8 +14,9 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg_pool import ConnectionPool, PoolTimeout
 
 from holdover.errors import SettingsError, StoreError
-from holdover.settings import Settings, without_password
+from holdover.settings import without_password
 from holdover.store.keys import Key, find_key
+from holdover.store.places import Place
 from holdover.store.postgres import hnsw, keyring, schema
 from holdover.store.postgres.sealing import MasterKey
 from holdover.store.postgres.statements import Statements
@@ -54,22 +55,22 @@ class Server:
         self._keys: dict[str, MasterKey] = {}
         self._commands: dict[str, Key | None] = {}
 
-    def unlock(self, settings: Settings, secret: str | None, make_key: Callable[[], Key]) -> tuple[Key, MasterKey]:
+    def unlock(self, place: Place) -> tuple[Key, MasterKey]:
         """Only the first opening with a key goes to the database, or runs the key's command."""
         with self._lock:
-            command = settings.key_command
-            key = Key(secret, "the key argument") if secret else self._commands.get(command) or find_key(settings)
-            if not key or key.secret not in self._keys:
+            settings = place.settings
+            key = place.key() if place.secret else self._commands.get(settings.key_command) or find_key(settings)
+            if not key or not (master := self._keys.get(key.secret)):
                 with self.as_owner() as connection:
                     schema.set_up(connection, max(settings.lock_seconds, _LEAST_SET_UP_SECONDS))
                     if not keyring.has_key(connection):
-                        keyring.set_first_key(connection, key := key or make_key())
+                        keyring.set_first_key(connection, key := key or place.key())
                     if not (key := key or find_key(settings)):  # another process may have made one since
                         raise keyring.missing_key(self.place)
-                    self._keys[key.secret] = keyring.unlock(connection, key, self.place)
+                    self._keys[key.secret] = master = keyring.unlock(connection, key, self.place)
             if key.source == "key_command":
-                self._commands[command] = key
-            return key, self._keys[key.secret]
+                self._commands[settings.key_command] = key
+            return key, master
 
     @contextmanager
     def as_owner(self) -> Iterator[Pooled]:
