@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from holdover.recall.filters import Moment
     from holdover.store.backups import Backup
     from holdover.upkeep.backups import Restored
-    from holdover.upkeep.doctor.findings import Finding
+    from holdover.upkeep.doctor.findings import Check, Finding
     from holdover.upkeep.erasure import Erased
     from holdover.upkeep.rotation import Rotated
     from holdover.upkeep.status import StoreStatus
@@ -26,6 +26,10 @@ class Safekeeping(Opened):
     def doctor(self) -> list[Finding]:
         """What is wrong, each with its fix. Faults come first."""
         return self._rescue().doctor()
+
+    def checkup(self) -> list[Check]:
+        """The same by topic, with the state of each."""
+        return self._rescue().checkup()
 
     def audit(
         self,

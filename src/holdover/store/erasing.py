@@ -23,6 +23,7 @@ FREE_TEXT = (
     ("spool", "number", "content"),
 )
 
+_GUARDS = {"receipts"}  # hashes, without which a request that is sent again would bring the memory back
 _AT_ONCE = 500
 _NO_TURN: dict[str, Any] = {
     "id": "", "project": "", "session": "", "role": "user", "name": None, "at": 0.0, "attended": 1, "captured": 1,
@@ -129,7 +130,7 @@ class Erasing(Table):
 
     def delete_about(self, memory_ids: Collection[str]) -> None:
         for column in MEMORY_COLUMNS:
-            for table in tables_with(column):
+            for table in set(tables_with(column)) - _GUARDS:
                 self._delete(table, column, memory_ids)
 
     def delete_project(self, project: str) -> None:
