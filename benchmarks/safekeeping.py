@@ -18,11 +18,10 @@ from pathlib import Path
 
 import corpus
 
-from holdover import Holdover
-from holdover.facade.rescue import Rescue
+from holdover import Holdover, Rescue
 
 _BACKUPS, _KILLS = 5, 8
-_ROTATE = "from holdover.facade.rescue import Rescue as R; import holdover.upkeep.rotation; print(flush=True); R().rotate_key()"
+_ROTATE = "import holdover.upkeep.rotation; from holdover import Rescue; print(flush=True); Rescue().rotate_key()"
 _MIGRATE = (
     "from holdover import Holdover; from holdover.store import migrations; print(flush=True); "
     "migrations.MIGRATIONS.append('UPDATE memories SET change = change + 1; UPDATE turns SET change = change + 1'); "

@@ -10,8 +10,7 @@ import pytest
 from support.safekeeping import changes_a_file, command, damage, killed_at_each_step, opened, pages
 from support.sessions import Session, contents, said
 
-from holdover import Holdover, InputError, NotFoundError, StoreError
-from holdover.facade.rescue import Rescue
+from holdover import Holdover, InputError, NotFoundError, Rescue, StoreError
 from holdover.store import migrations
 from holdover.store.backups import Backups
 from holdover.upkeep.backups import daily

@@ -7,10 +7,9 @@ import pytest
 from support.safekeeping import changes_a_file, command, damage, everything, killed_at_each_step, opened, pages
 from support.sessions import Session, contents, said
 
-from holdover import InputError, NotFoundError
+from holdover import InputError, NotFoundError, Rescue
 from holdover.capture import files, spool
 from holdover.facade.people import People
-from holdover.facade.rescue import Rescue
 from holdover.facade.tokens import Tokens
 from holdover.logs import log, log_to_file
 from holdover.store.erasing import FREE_TEXT, MEMORY_COLUMNS, PROJECT_COLUMN, TURN_COLUMN, schema

@@ -15,8 +15,7 @@ from support.safekeeping import (
 )
 from support.sessions import contents
 
-from holdover import InputError, StoreKeyError
-from holdover.facade.rescue import Rescue
+from holdover import InputError, Rescue, StoreKeyError
 from holdover.settings import Reserved
 
 OLD, NEW = "01" * 32, "02" * 32

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from holdover import InputError
-from holdover.facade.rescue import Rescue
+from holdover import InputError, Rescue
 from holdover.interfaces.cli.options import Json, User, open_store
 from holdover.interfaces.cli.output import bold, dim, print_json, say
 

@@ -2,8 +2,7 @@
 
 import typer
 
-from holdover import HoldoverError
-from holdover.facade.rescue import Rescue
+from holdover import HoldoverError, Rescue
 from holdover.interfaces.cli.options import Json, User
 from holdover.interfaces.cli.output import bold, dim, print_fields, print_json, say
 from holdover.upkeep.doctor.findings import Check, fault, findings_of

@@ -8,8 +8,7 @@ from typing import Annotated
 
 import typer
 
-from holdover import Holdover, InputError, NotFoundError
-from holdover.facade.rescue import Rescue
+from holdover import Holdover, InputError, NotFoundError, Rescue
 from holdover.interfaces.cli.backup import Yes
 from holdover.interfaces.cli.memories import holding
 from holdover.interfaces.cli.options import Json, open_store, project_given

@@ -5,8 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from holdover import StoreKeyError
-from holdover.facade.rescue import Rescue
+from holdover import Rescue, StoreKeyError
 from holdover.interfaces.cli.options import Json, open_store
 from holdover.interfaces.cli.output import bold, print_json, say
 from holdover.settings import load_settings
