@@ -61,6 +61,7 @@ def test_a_shared_memory_reaches_members_with_its_author_and_nothing_else_does(p
     assert f"shared by ana] {original.content}" in ben.brief().text
     assert f"shared by ana] {original.content}" in ben.context("How is transactional email sent?").text
     assert not ben.context("Write a haiku about rain")
+    assert ben.why("How is transactional email sent?", original.id).fates[0].shown
     assert ben.history(original.id) == [ben.get(original.id)]
     assert ben.sources(original.id) == ben.search_history("relay") == ben.memories() == []
     assert not ben.in_project("other").recall("email")

@@ -77,6 +77,7 @@ def test_what_one_member_says_and_shares_reaches_another_until_they_are_removed(
     assert "shared by ana" in ben.hook(bens.start("compact"))[0]
     assert "shared by ana" in ben.hook(bens.event("SubagentStart"))[0]
     assert "shared by ana" in ben.tools.recall("pnpm")
+    assert "ana" in ben.run("show", memory_id)
     assert "source" not in ben.tools.recall(ids=[memory_id])
     assert "cart" not in ben.tools.search_history("cart module")
 
@@ -212,6 +213,7 @@ def test_the_commands_act_on_the_server_or_say_that_they_cannot(machine, network
     for verb, left in [("done", []), ("restore", ["Renew both domains"]), ("forget", [])]:
         ana.run(verb, todo)
         assert ana.contents() == left
+    assert ana.json("tidy", "--dry-run")["changes"] == []
     assert "database" in ana.run("tags")
     assert f"{network.url}, as ana" in ana.run("status")
 
@@ -220,7 +222,7 @@ def test_the_commands_act_on_the_server_or_say_that_they_cannot(machine, network
     assert "never jest" in ana.run("recall", "vitest", "--history")
     ana.run("projects", "--move", SHOP, "shop")
     assert "* shop  1 memory" in ana.run("projects")
-    for arguments in (["tidy"], ["export", "out.zip"], ["backup"], ["list", "--user", "ben"]):
+    for arguments in (["export", "a.zip"], ["backup", "list"], ["erase", "--user", "ana"], ["list", "--user", "ben"]):
         with pytest.raises(InputError, match="HOLDOVER_SERVER=off"):
             ana.run(*arguments)
     network.fault = "down"
@@ -254,11 +256,21 @@ def test_installing_takes_a_url_and_a_token_and_keeps_the_token_private(machine,
 
 
 def test_an_address_is_read_in_one_spelling_and_plain_http_stays_on_the_machine():
-    for typed in ("https://Memory.example.com:443/", " HTTPS://memory.example.com/v1 ", "https://memory.example.com/mcp"):
+    for typed in (
+        "https://Memory.example.com:443/",
+        " HTTPS://memory.example.com/v1 ",
+        "https://memory.example.com/mcp",
+    ):
         assert address_of(Settings(server=typed)) == "https://memory.example.com"
     for typed in ("http://localhost:7411", "http://[::1]:7411", "https://example.com/holdover"):
         assert address_of(Settings(server=typed)) == typed
-    for typed in ("memory.example.com", "ftp://example.com", "https://a:hunter2@example.com", "https://x:port", "http://"):
+    for typed in (
+        "memory.example.com",
+        "ftp://example.com",
+        "https://a:hunter2@example.com",
+        "https://x:port",
+        "http://",
+    ):
         with pytest.raises(SettingsError, match="must be an address") as refused:
             address_of(Settings(server=typed))
         assert "hunter2" not in str(refused.value)

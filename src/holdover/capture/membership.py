@@ -49,6 +49,7 @@ def join(space: Workspace, team_id: str) -> Team:
             raise InputError(f"The project {space.project!r} already has a team. `holdover team leave` leaves it.")
         _link(space, team_id)
         _save(team, invited._replace(joined=True))
+    space.store.after_edit()  # a store restored from before they first joined knows nothing of what they shared
     return team.described()
 
 

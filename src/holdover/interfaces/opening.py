@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from holdover import Holdover, InputError
-from holdover.settings import Reserved, load_settings
+from holdover.settings import Reserved, Settings, load_settings
 from holdover.workspace import ModelUse
 
 
@@ -26,3 +26,16 @@ def open_memory(
     except BaseException:
         remote.close()
         raise
+
+
+def require_local() -> None:
+    """For a command that works on the store's files."""
+    if (settings := load_settings()).has_server:
+        raise only_on_the_server(settings)
+
+
+def only_on_the_server(settings: Settings) -> InputError:
+    return InputError(
+        f"Your memory is on {settings.server}, and this cannot be done from here. Have it run on the server, with "
+        "--user. For the memory on this machine, set HOLDOVER_SERVER=off."
+    )

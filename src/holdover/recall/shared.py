@@ -98,6 +98,15 @@ def get(space: Workspace, memory_id: str) -> Memory:
         raise
 
 
+def holder(space: Workspace, memory_id: str | None) -> Workspace:
+    """The team's, if this is what another member shared in this project."""
+    for team in teams.of(space) if memory_id else ():
+        with suppress(NotFoundError):
+            if _is_theirs(space, team.space.store.memories.get(memory_id or "")):
+                return team.space
+    return space
+
+
 def chain(space: Workspace, memory: Memory) -> list[Memory]:
     """Of another member's, that is only what was shared before and after it."""
     for team in teams.of(space._replace(project=memory.project)) if _is_theirs(space, memory) else ():
@@ -147,17 +156,18 @@ def _is_theirs(space: Workspace, memory: Memory) -> bool:
 
 def _standing(space: Workspace, joined: list[TeamSpace], own: Sequence[Memory]) -> list[Memory]:
     """Less those that the person shared and a teammate has since corrected. Their store is left as it is."""
-    by_id = {memory.id: memory for memory in own}
+    summarised = space.store.memories.by_ids([source for memory in own for source in memory.summarises])
+    said_at = {memory.id: memory.said_at for memory in [*own, *summarised]}
+    corrected, authors = set(), {}
     for team in joined:
         memories = team.space.store.memories
-        for copy in memories.by_ids(list(by_id)):
-            if copy.author != space.store.user:
-                continue
-            if copy.replaced_by and memories.current_of(copy).said_at >= by_id[copy.id].said_at:
-                del by_id[copy.id]
-            elif copy.status == "active":
-                by_id[copy.id] = by_id[copy.id]._replace(author=copy.author)
-    return list(by_id.values())
+        for copy in memories.by_ids(list(said_at)):
+            if not _is_theirs(space, copy):
+                authors[copy.id] = copy.author
+                if copy.replaced_by and memories.current_of(copy).said_at >= said_at[copy.id]:
+                    corrected.add(copy.id)
+    kept = [memory for memory in own if corrected.isdisjoint([memory.id, *memory.summarises])]
+    return [memory._replace(author=authors.get(memory.id)) for memory in kept]
 
 
 def _standing_hits(space: Workspace, joined: list[TeamSpace], own: list[Hit]) -> list[Hit]:

@@ -18,12 +18,12 @@ _SENT = "…"
 
 
 def clone_of(space: Workspace, project: str) -> Clone:
-    """It tells the server no folder."""
+    """The server is told no path, and a folder's name only if it has no remote."""
     if not (checkouts := [each for each in space.store.checkouts.all() if each.project == project]):
-        return Clone(project)
-    remote = next((each.remote for each in checkouts if each.remote), "")
+        return Clone(_printable(project))
+    remote = next((each.remote for each in checkouts if each.remote), "")[:_LONGEST_REMOTE]
     clone_id = f"{space.store.table(WaitingTurns).machine():x}-{zlib.crc32(project.encode()):x}"
-    return Clone(project, clone_id, remote[:_LONGEST_REMOTE])
+    return Clone(_printable(remote or project), clone_id, remote and _printable(remote))
 
 
 def next_parcel(space: Workspace) -> Parcel | None:
@@ -61,6 +61,11 @@ def has_private_prompt(space: Workspace, session: str, latest: str) -> bool:
 
     prompts = space.store.turns.latest(space.project, session, RECENT_PROMPTS, role="user")
     return any(PRIVATE in text for text in [turn_text(latest, space.settings), *(turn.content for turn in prompts)])
+
+
+def _printable(name: str) -> str:
+    """A name that the server refused would hold up all that waits behind it."""
+    return "".join(each if each.isprintable() else "?" for each in name)
 
 
 def _leading(waiting: list[Turn]) -> list[Turn]:

@@ -19,6 +19,7 @@ PREFERENCES = (
     "relevance_floor", "inject_tokens", "inject_characters",
 )  # fmt: skip
 _ONLY_TURNED_OFF = ("history", "capture")
+_LONGEST_LABEL = 200  # redaction on the client may have made one longer
 _NO_TRANSCRIPT = os.devnull  # marks a session as Claude Code's, and never has a line to read
 
 
@@ -105,9 +106,9 @@ def _checked(space: Workspace, turn: Turn, session: str) -> Turn:
     from holdover.capture import intake
 
     return turn._replace(
-        id=intake.label(turn.id, "id"),
+        id=intake.label(turn.id[:_LONGEST_LABEL], "id"),
         key=intake.label(turn.key, "key"),
-        name=turn.name and intake.label(turn.name, "name"),
+        name=turn.name and intake.label(turn.name[:_LONGEST_LABEL], "name"),
         content=intake.turn_text(turn.content, space.settings),
         at=intake.moment(turn.at),
         session=session,

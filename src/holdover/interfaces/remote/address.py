@@ -21,9 +21,7 @@ def address_of(settings: Settings) -> str:
     except ValueError:
         host = None
     if not host or url.scheme not in ("http", "https") or re.search(r"[\s@?#]", settings.server.strip()):
-        raise SettingsError(
-            "`server` must be an address like https://memory.example.com, with no password or query."
-        )
+        raise SettingsError("`server` must be an address like https://memory.example.com, with no password or query.")
     if url.scheme == "http" and not is_loopback(host) and not settings.server_allow_http:
         raise SettingsError(
             f"Plain http would show your token and your words to the network on the way to {host}. Use https://, or "

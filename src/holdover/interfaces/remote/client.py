@@ -8,8 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
-from holdover.errors import ExcludedError, HoldoverError, InputError
+from holdover.errors import ExcludedError, HoldoverError
 from holdover.facade.outbox import Outbox
+from holdover.interfaces.opening import only_on_the_server
 from holdover.interfaces.remote.address import address_of
 from holdover.interfaces.remote.connection import PATIENT_SECONDS, Connection
 from holdover.settings import Settings, given_settings
@@ -44,10 +45,7 @@ class Client:
         """Whatever else the library has must never quietly act on the outbox instead."""
         if name.startswith("_"):
             raise AttributeError(name)
-        raise InputError(
-            f"Your memory is on {self.connection.address}, and `{name}` cannot be done from here. Run the command on "
-            "the server with --user, or with HOLDOVER_SERVER=off for the memory on this machine."
-        )
+        raise only_on_the_server(self.settings)
 
     def close(self) -> None:
         self.connection.close()

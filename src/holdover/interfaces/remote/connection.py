@@ -30,6 +30,7 @@ class Connection:
 
     def __init__(self, address: str, token: str | None = None) -> None:
         self.address, self._token = address, token
+        self.resting_until = 0.0  # on the monotonic clock. Until then hooks do not wait for it
 
     def close(self) -> None:
         if "_client" in vars(self):

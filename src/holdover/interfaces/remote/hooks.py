@@ -16,8 +16,6 @@ _READING_SECONDS = _SENDING_SECONDS = 0.5  # nothing more is started after that
 _REST_SECONDS = 30  # a server that hangs must not hold up every prompt
 _MISSED, _TOLD = "missed", "told"
 
-_resting_until: dict[str, float] = {}
-
 
 def answer(client: Client, event: Event, *, in_server: bool) -> Answer:
     try:
@@ -55,9 +53,9 @@ def _keep_up(outbox: Outbox, event: Event, in_server: bool) -> str:
 
 
 def _ask(client: Client, outbox: Outbox, cue: Cue, in_server: bool) -> Answer:
-    address, seconds = client.connection.address, client.settings.server_seconds
-    if time.monotonic() < _resting_until.get(address, 0):
-        raise SlowServerError(f"{address} is slow to answer.")
+    connection, seconds = client.connection, client.settings.server_seconds
+    if time.monotonic() < connection.resting_until:
+        raise SlowServerError(f"{connection.address} is slow to answer.")
     if cue.prompt:
         from holdover.capture.intake import turn_text
 
@@ -67,8 +65,7 @@ def _ask(client: Client, outbox: Outbox, cue: Cue, in_server: bool) -> Answer:
             start_worker(outbox)
         reply = client.relay("event", outbox.project, cue._replace(known=disguised(cue.known))._asdict(), seconds)
     except SlowServerError:
-        if in_server:
-            _resting_until[address] = time.monotonic() + _REST_SECONDS
+        connection.resting_until = time.monotonic() + _REST_SECONDS
         raise
     return Answer(reply["context"], reply["notice"])
 

@@ -33,12 +33,12 @@ class Place(Body):
 
 
 class GivenTurn(BaseModel):
-    id: Name
-    key: Name = Field(description="A turn that arrives again with this key is not stored again.")
+    id: str
+    key: str = Field(description="A turn that arrives again with this key is not stored again.")
     role: Literal["user", "assistant"]
     content: str = Field(description="Empty for a turn that is not to be kept.")
     at: datetime
-    name: Name | None = None
+    name: str | None = None
     attended: bool = True
 
 
