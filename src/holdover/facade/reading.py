@@ -76,7 +76,8 @@ class Reading(Opened):
 
         limit = lookup.checked_limit(limit, lookup.MAX_HITS)
         session, known = _session(session), _known(known)
-        return why(self._space.during(session), query, memory_id, limit, history=history, session=session, known=known)
+        space = shared.holder(self._space.during(session), memory_id)
+        return why(space, query, memory_id, limit, history=history, session=session, known=known)
 
     def around(self, turn: Turn, turns: int = 2) -> list[Turn]:
         """A turn with those just before and after it."""
@@ -112,7 +113,7 @@ class Reading(Opened):
 
     def expand(self, summary_id: str) -> list[Memory]:
         """The memories that a summary stands for. Any other memory has none."""
-        return self.get_many(self._store.memories.get(summary_id).summarises)
+        return self.get_many(shared.get(self._space, summary_id).summarises)
 
     def tier(self, memory: Memory) -> Tier:
         from holdover.recall.freshness import tier_of
