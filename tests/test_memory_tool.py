@@ -40,8 +40,10 @@ def tool(memory):
     return MemoryTool(memory)
 
 
-def any_command(rng):
+def any_command(rng, made):
     def path():
+        if made and rng.random() < 0.4:
+            return rng.choice(made[-4:])
         names = rng.choices(["a", "b.md", "笔记", ".hidden"], [5, 3, 2, 1], k=rng.choice([0, 1, 1, 2, 2, 3]))
         return rng.choice(["/memories/"] * 20 + ["/memories//", "/memories/../", "/etc/"]) + "/".join(names)
 
@@ -73,13 +75,15 @@ def outcome(tool, command):
 @pytest.mark.both_stores
 def test_it_answers_as_the_sdks_own_back_end_does(tool, tmp_path):
     theirs, rng, done = BetaLocalFilesystemMemoryTool(tmp_path / "theirs"), random.Random(5), set()
+    made = []
     for _ in range(300):
-        command = any_command(rng)
+        command = any_command(rng, made)
         old, new = (f"{command.get(name)}/".replace("//", "/") for name in ("old_path", "new_path"))
         if new.startswith(old) and new.count("/") > old.count("/") + 1:
             continue  # theirs refuses to move a folder deep into itself, but leaves new folders behind
         expected = outcome(theirs, command)
         assert outcome(tool, command) == expected, command
+        made += [command["path"]] if expected.startswith("File created") else []
         done.add((command["command"], expected.startswith("Error")))
     assert len(done) == 12, "each command should both succeed and fail"
     assert tool.clear_all_memory() == theirs.clear_all_memory()

@@ -18,6 +18,9 @@ from support.chats import ASK, user
 
 from holdover import Holdover, InputError, SettingsError
 from holdover.anthropic import MemoryMiddleware, for_user
+from holdover.capture import observe
+from holdover.interfaces.anthropic import background
+from holdover.interfaces.anthropic.lanes import Lanes
 
 pytest_plugins = ["support.chats"]
 
@@ -85,7 +88,7 @@ def test_with_the_model_it_recalls_by_meaning_and_counts_use(make_app):
     sent = app.say("What should I order at the Thai restaurant?")
     assert "allergic" in sent and RULE not in sent
     assert app.do("get", allergy.id).used_count == 1
-    assert ("anthropic", "context", [allergy.id]) in [entry[1:] for entry in app.do("audit")]
+    assert ("anthropic", "context", [allergy.id]) in [entry[1:4] for entry in app.do("audit")]
 
 
 @pytest.mark.parametrize("end", ["closed", "dropped", "unread", "broken"])
@@ -242,6 +245,15 @@ def test_capture_survives_an_exit_and_a_kill(claude):
             assert [each.content for each in memory.memories()] == ["I take the train"]
 
 
+def test_a_turn_that_capture_cannot_read_does_not_block_the_next(app, monkeypatch, caplog):
+    extract = observe.extract
+    monkeypatch.setattr(observe, "extract", lambda text, *more: 1 / 0 if text == "Odd" else extract(text, *more))
+    app.say("Odd")
+    app.say("Remember: I take the train")
+    assert app.memories() == ["I take the train"] and app.history()[0] == "Odd"
+    assert "ZeroDivisionError" in caplog.text
+
+
 def test_daily_upkeep_gets_run(make_app, clock):
     app = make_app(clock=clock)
     app.do("remember", "The build is red today", importance=1)
@@ -253,8 +265,6 @@ def test_daily_upkeep_gets_run(make_app, clock):
 
 
 def test_a_backlog_is_bounded_and_holds_up_no_other_user():
-    from holdover.interfaces.anthropic.lanes import Lanes
-
     lanes, stuck, other, done = Lanes("test", threads=2), threading.Event(), threading.Event(), []
     lanes.add("ana", stuck.wait)
     taken = [number for number in range(1_100) if lanes.add("ana", lambda number=number: done.append(number))]
@@ -263,3 +273,27 @@ def test_a_backlog_is_bounded_and_holds_up_no_other_user():
     stuck.set()
     assert lanes.wait(30) and done == taken == list(range(999))
     lanes.close()
+
+
+@pytest.mark.parametrize("elsewhere", [False, True])
+def test_an_erased_user_starts_afresh(app, elsewhere):
+    history = []
+    app.do("remember", RULE)
+    assert RULE in app.say(PROMPT, history)
+    if elsewhere:
+        with Holdover(user="ana", embedding=False) as memory:
+            memory.erase_user("ana")
+    else:
+        app.do("erase_user", "ana")
+    assert RULE not in app.say("Remember: I take the train. Which port does the staging database use?", history)
+    assert app.memories() == ["I take the train."]
+
+
+def test_rounds_of_upkeep_do_not_bring_an_erased_users_file_back(app, monkeypatch):
+    monkeypatch.setattr(background, "_ROUND_SECONDS", 0.01)
+    with app.middleware.open() as memory:
+        memory.erase_user("ana")
+    app.say("Hello", extra_headers=for_user("bo"))
+    while "ana" in app.middleware._background.people.users() and not memory.file.exists():
+        time.sleep(0.01)
+    assert not memory.file.exists()

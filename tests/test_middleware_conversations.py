@@ -136,7 +136,7 @@ def test_any_chat_is_stored_once_in_order_and_each_call_has_what_it_needs(app, s
     for number, prompt in enumerate(rng.choices([*QUESTIONS, "ok", "ok"], k=12)):
         app.api.script += [500] * (rng.random() < 0.3) + [reply := f"Reply {number}. More."]
         if style == "thread":
-            thread.send([user(prompt)])
+            thread.send(user(prompt))
         else:
             messages = [*(history[-2:] if style == "window" else history), user(prompt)]
             app.client.messages.create(**ASK, messages=messages)

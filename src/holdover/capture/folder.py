@@ -80,11 +80,11 @@ class Folder:
             self._take_away(doomed, inner)
 
     def rename(self, old_path: str, new_path: str) -> None:
-        old, new = _inner(old_path), _inner(new_path)
+        old, new = _inner(old_path), _from_root(new_path)
         with self._changing("rename file", is_adding=True):
             if not (moving := self._source(old)):
                 raise refusal("no such file or directory", old)
-            self._make_way(self._entries(), new)
+            self._make_way(self._entries(), new := files.checked_path(new))
             if new.startswith(f"{old}/"):
                 raise refusal("file system error (EINVAL)", new)
             added = []
@@ -157,9 +157,13 @@ class Folder:
 
 
 def _inner(path: str) -> str:
+    return files.checked_path(_from_root(path))
+
+
+def _from_root(path: str) -> str:
     if path != ROOT and not path.startswith(f"{ROOT}/"):
         raise InputError(f"Path must start with {ROOT}, got: {path[:200]}")
-    return files.checked_path(path.removeprefix(ROOT).lstrip("/"))
+    return path.removeprefix(ROOT).lstrip("/")
 
 
 def _under(entries: list[Entry], inner: str) -> list[Entry]:

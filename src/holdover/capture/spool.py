@@ -1,10 +1,11 @@
 """Capture in two steps: a quick write that survives a kill, and later the slow reading."""
 
-from itertools import groupby
 from typing import Literal
 
 from holdover.capture import intake
 from holdover.capture.observe import RECENT_PROMPTS, observe
+from holdover.errors import StoreError
+from holdover.logs import log
 from holdover.memory import Turn
 from holdover.store.database import to_time
 from holdover.store.spool import Spool, Spooled
@@ -39,12 +40,21 @@ def drain_some(space: Workspace) -> bool:
     """Returns whether there were any. Two processes may read the same turns: `observe` is safe to repeat."""
     spool = space.store.table(Spool)
     waiting = spool.first(_AT_ONCE)
-    for (project, session), run in groupby(waiting, lambda each: (each.project, each.session)):
-        rows = list(run)
-        observe(space._replace(project=project or None).during(session), list(map(_turn, rows)))
+    for row in waiting:
+        _read(space._replace(project=row.project or None).during(row.session), _turn(row))
         with space.store.writing(bookkeeping=True):
-            spool.remove([row.number for row in rows])
+            spool.remove(row.number)
     return bool(waiting)
+
+
+def _read(space: Workspace, turn: Turn) -> None:
+    try:
+        observe(space, [turn])
+    except StoreError:
+        raise
+    except Exception:  # noqa: BLE001 - the edge: one turn that cannot be read must not hold up all that follow
+        log.exception("A turn could not be captured, and is kept as history only.")
+        observe(space, [turn], capture=False, embed=False)
 
 
 def _turn(row: Spooled) -> Turn:

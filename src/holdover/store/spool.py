@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from holdover.store.database import Table, listed
+from holdover.store.database import Table
 
 
 class Spooled(NamedTuple):
@@ -29,6 +29,5 @@ class Spool(Table):
         sql = f"SELECT content FROM spool WHERE {where} ORDER BY number DESC LIMIT :limit"
         return [content for (content,) in self._rows(sql, project=project, session=session, limit=limit)]
 
-    def remove(self, numbers: list[int]) -> None:
-        marks, values = listed(numbers)
-        self._rows(f"DELETE FROM spool WHERE user_id = :user AND number IN ({marks})", **values)
+    def remove(self, number: int) -> None:
+        self._rows("DELETE FROM spool WHERE user_id = :user AND number = :number", number=number)

@@ -61,6 +61,9 @@ class Background:
 
     def _work(self, user: str) -> None:
         with self.people.open(user) as memory:
+            if not (memory.settings.database or memory.file.exists()):
+                self.people.drop(user)  # they have been erased, and any statement would make their file again
+                return
             apps.drop_old_exchanges(memory)
             memory.queue_embedding()
             is_left = memory.work(_JOB_SECONDS, flush=False)
