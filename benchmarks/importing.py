@@ -84,10 +84,10 @@ def import_export(folder: Path, megabytes: int) -> str:
 
 
 def bomb(folder: Path) -> None:
-    with zipfile.ZipFile(path := folder / "bomb.zip", "w", zipfile.ZIP_DEFLATED) as archive:
-        with archive.open("conversations.json", "w") as member:
-            for _ in range(300):
-                member.write(b" " * 2**20)
+    path = folder / "bomb.zip"
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive, archive.open("conversations.json", "w") as member:
+        for _ in range(300):
+            member.write(b" " * 2**20)
     with opened(folder, "bomb", embedding=False) as memory:
         began = time.process_time()
         try:

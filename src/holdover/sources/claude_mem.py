@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from holdover.capture.intake import clean, digest
+from holdover.errors import InputError
 from holdover.sources import databases, homemade
 from holdover.sources.chats import time_or_none
 from holdover.sources.claude_code import Said
@@ -23,6 +24,8 @@ Row = dict[str, Any]
 
 # A session has two ids, Claude Code's and claude-mem's own. Each column was renamed once.
 _CLIENT_ID, _OWN_ID = ("content_session_id", "claude_session_id"), ("memory_session_id", "sdk_session_id")
+_OWN_TABLES = {"observations", "sdk_sessions"}
+_OUTLINE = ("id", *_CLIENT_ID, *_OWN_ID, "project", "merged_into_project", "created_at_epoch", "created_at")
 _FILES = ("files_read", "files_modified")
 _SUMMARY = ("request", "investigated", "learned", "completed", "next_steps", "notes")
 _PASSING_IMPORTANCE = 2  # most observations say what one tool call did
@@ -32,16 +35,19 @@ def recognises(source: Input) -> bool:
     if not databases.is_database(source):
         return False
     with databases.opened(source, Surroundings("")) as database:
-        return {"observations", "sdk_sessions"} <= database.tables
+        return database.tables >= _OWN_TABLES
 
 
 def read(source: Input, surroundings: Surroundings) -> Iterator[Found]:
+    """Also any database with a table of `memories`, which claude-mem too had before it had observations."""
     with databases.opened(source, surroundings) as database:
-        homes = _Homes(database)
-        yield from (_entry(row, homes) for row in database.rows("observations"))
-        yield from _conversations(database, homes)
-        if "memories" in database.tables:  # from before it had observations
-            yield from homemade.in_table(source, database, surroundings)
+        if database.tables >= _OWN_TABLES:
+            homes = _Homes(database)
+            yield from (_entry(row, homes) for row in database.rows("observations"))
+            yield from _conversations(database, homes)
+        elif "memories" not in database.tables:
+            raise InputError(f"{source.name} is not claude-mem's database, and has no table named `memories`.")
+        yield from homemade.in_table(source, database, surroundings)
 
 
 class _Homes:
@@ -99,12 +105,16 @@ def _entry(row: Row, homes: _Homes) -> Entry:
 
 
 def _conversations(database: databases.Foreign, homes: _Homes) -> Iterator[Conversation]:
-    rows = [*database.rows("user_prompts"), *database.rows("session_summaries")]
+    """Only the rows' outlines are sorted in memory. Their text is fetched as it is needed."""
+    rows = [
+        row | {"table": name} for name in ("user_prompts", "session_summaries") for row in database.rows(name, _OUTLINE)
+    ]
     rows.sort(key=lambda row: (homes.session(row), at.timestamp() if (at := _time(row)) else 0))
     for session, group in groupby(rows, homes.session):
         own = list(group)
         home = homes.of(next((row for row in own if row.get("merged_into_project")), own[0]))
-        yield Conversation(f"claude-mem:{session}", [_said(session, row) for row in own], home, copy_of=session)
+        said = [_said(session, whole) for row in own for whole in database.rows(row["table"], id=row.get("id"))]
+        yield Conversation(f"claude-mem:{session}", said, home, copy_of=session)
 
 
 def _said(session: str, row: Row) -> Said:

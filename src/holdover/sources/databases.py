@@ -18,11 +18,12 @@ class Foreign:
         self._connection = connection
         self.tables = {name.lower() for (name,) in connection.execute("SELECT name FROM sqlite_schema WHERE rootpage")}
 
-    def rows(self, table: str, only: tuple[str, ...] = ()) -> Iterator[dict[str, Any]]:
+    def rows(self, table: str, only: tuple[str, ...] = (), id: object = None) -> Iterator[dict[str, Any]]:
         """None if there is no such table. Of the columns in `only`, it gives those that exist."""
         if table in self.tables:
-            held = [column[1] for column in self._connection.execute(f"PRAGMA table_info({table})")]
-            cursor = self._connection.execute(f"SELECT {', '.join(set(only) & set(held)) or '*'} FROM {table}")
+            held = [column[1] for column in self._connection.execute(f"PRAGMA table_info({table})")] if only else []
+            sql = f"SELECT {', '.join(set(only) & set(held)) or '*'} FROM {table}{' WHERE id = :id' * (id is not None)}"
+            cursor = self._connection.execute(sql, {"id": id})
             names = [column[0] for column in cursor.description]
             yield from (dict(zip(names, row, strict=True)) for row in cursor)
 

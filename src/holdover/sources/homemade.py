@@ -11,7 +11,7 @@ from holdover.errors import InputError
 from holdover.sources import databases, fields
 from holdover.sources.found import Found, Skipped, Surroundings
 from holdover.sources.inputs import Input
-from holdover.sources.json_records import LISTS, has_keys, looks_like_json, records
+from holdover.sources.json_records import LISTS, has_keys, looks_like_json, records, sequence
 from holdover.sources.times import shows_day_first
 
 Rows = Iterator[tuple[str, dict[str, Any]] | Skipped]  # each with its place, and its fields by their usual names
@@ -45,13 +45,6 @@ def read_json(source: Input, surroundings: Surroundings) -> Iterator[Found]:
 
 def read_csv(source: Input, surroundings: Surroundings) -> Iterator[Found]:
     return _entries(source, lambda: _csv_rows(source), surroundings)
-
-
-def read_database(source: Input, surroundings: Surroundings) -> Iterator[Found]:
-    with databases.opened(source, surroundings) as database:
-        if "memories" not in database.tables:
-            raise InputError(f"{source.name} is not claude-mem's database, and has no table named `memories`.")
-        yield from in_table(source, database, surroundings)
 
 
 def in_table(source: Input, database: databases.Foreign, surroundings: Surroundings) -> Iterator[Found]:
@@ -108,15 +101,17 @@ def _json_rows(source: Input) -> Rows:
 
 def _is_entry(record: dict[str, Any]) -> bool:
     """An object with a list of entries in it may well have a note of its own."""
-    lists = (value for name, value in record.items() if name.lower() in ("memories", "entries", "results"))
     has_text = any(fields.field_of(name) == "content" and not isinstance(record[name], dict | list) for name in record)
-    return has_text and not any(isinstance(each, list) for each in lists)
+    wrappers = [record, *(value for name, value in record.items() if name in LISTS and isinstance(value, dict))]
+    return has_text and not any(
+        sequence(each, name) for each in wrappers for name in ("memories", "entries", "results")
+    )
 
 
 def _header(source: Input) -> tuple[str, list[str]] | None:
     """The separator and the row of names, which may stand below a title."""
     is_table = source.place.suffix.lower() in TABLE_SUFFIXES
-    lines = source.start.splitlines()[:_TITLE_ROWS]
+    lines = source.head.decode(source.encoding, "replace").splitlines()[:_TITLE_ROWS]
     best, most = None, 0 if is_table else 1
     for separator in ",;\t|" if is_table else ",;\t":
         for number, line in enumerate(lines if is_table else lines[:3]):
