@@ -10,13 +10,13 @@ import subprocess
 import sys
 
 import pytest
-from holdover.store.erasing import schema
 from support.exports import as_file, contents, exported, furnish, opened, records, tables, take
 from typer.testing import CliRunner
 
 from holdover import Holdover, InputError, NotFoundError
 from holdover.interfaces.cli import app
 from holdover.sources.records import RECORDS
+from holdover.store.erasing import schema
 from holdover.upkeep.exports import arrival
 
 DERIVED = {"change", "terms", "embedder", "vector", "more_vectors"}
@@ -77,6 +77,17 @@ def test_an_empty_store_gets_every_field_link_and_turn(ana, ben, tmp_path):
     again = take(ben, path)
     assert (again.memories, again.turns, again.changed) == (0, 0, 0)
     assert len(tables(ben, but=())["audit"]) <= trail + 1
+
+
+def test_a_store_moves_to_postgresql_and_back(ana, ben, clock, tmp_path, postgres):
+    with opened(clock, store=postgres.url) as moved:
+        for _ in range(2):
+            take(moved, as_file(tmp_path, exported(ana)))
+        assert moved.recall("pnpm")[0].memory.content == "We use pnpm."
+        assert exported(moved, format="markdown").count("## Project: shop") == 1
+        assert "peanuts" not in exported(moved, project="shop")
+        take(ben, as_file(tmp_path, exported(moved)))
+    assert tables(ben) == tables(ana)
 
 
 def test_the_embed_job_does_the_rest(ana, clock, tmp_path):
@@ -252,7 +263,7 @@ def test_a_malformed_file_names_the_place_and_changes_nothing(ana, ben, tmp_path
         (changed(1, record="memo"), "line 2: .*not 'memo'"),
         (changed(2, id=good[1]["id"]), "line 3: .* is also on line 2"),
         (changed(old, replaced_by=good[old]["id"]), rf"line {old + 1}: .*circle"),
-        (text.replace("\n", "\n" + "[" * 200_000 + "\n", 1), "line 2: this is not JSON"),
+        (text.replace("\n", "\n" + "[" * 200_000 + "\n", 1), "line 2: it is nested too deeply"),
     ]
     for content, message in cases:
         with pytest.raises(InputError, match=message):

@@ -1,10 +1,14 @@
 """Importing an export into a store that has gone its own way."""
 
+import random
+from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 
 import pytest
 from support.exports import as_file, contents, exported, furnish, opened, records, tables, take
 
+from holdover import InputError
 from holdover.capture import files
 from holdover.store.checkouts import Checkout
 from holdover.store.files import Files
@@ -36,6 +40,7 @@ def find(mem, words):
     return next(each for each in mem.memories(None, all_projects=True) if words in each.content and not each.summarises)
 
 
+@pytest.mark.both_stores
 def test_an_old_export_undoes_nothing(ana, send):
     furnish(ana)
     old = exported(ana)
@@ -145,6 +150,17 @@ def test_of_two_conflicting_statements_the_later_stands(ana, ben, send, newer):
         assert len(ben.memories()) == 1
 
 
+def test_a_doubt_is_asked_once(clock, send):
+    with opened(clock, embedding=True) as ana, opened(clock, "ben", embedding=True) as ben:
+        ours, theirs = ben.remember("We use npm for the build."), ana.remember("We use pnpm.")
+        send(ana, ben)
+        (review,) = ben.reviews()
+        assert (review.kind, review.memory_ids) == ("conflict", [ours.id, theirs.id])
+        ben.resolve(review.id, accept=False)
+        send(ana, ben)
+        assert not ben.reviews() and len(ben.memories()) == 2
+
+
 def test_stores_that_replaced_each_others_memory_make_no_circle(ana, ben, send):
     npm, pnpm = ana.remember("We use npm."), ana.remember("We use pnpm.")
     send(ana, ben)
@@ -206,3 +222,48 @@ def test_the_settings_here_are_obeyed(ana, clock, send):
         send(ana, ben)
         assert "We use pnpm." in contents(ben)
         assert not any(word in exported(ben) for word in ("连接池", "retries", "Tidy up"))
+
+
+STATEMENTS = [f"We use {tool}." for tool in ("npm", "yarn", "pnpm")] + [
+    *(f"The server listens on port {port}." for port in (8080, 8081)),
+    "Invoices go out on Fridays.",
+    "The queue is called jobs-main.",
+]
+
+
+def do_something(mem, rng):
+    some, text = mem.memories(None), rng.choice(STATEMENTS)
+    if not some or rng.random() < 0.35:
+        mem.observe(said(f"Remember: {text}", "Noted."), f"s{rng.random()}")
+        return
+    id = rng.choice(some).id
+    actions = [mem.forget, mem.restore, mem.erase, partial(mem.revise, content=text), partial(mem.revise, importance=5)]
+    with suppress(InputError):  # one that has been replaced cannot be revised
+        rng.choice(actions)(id)
+    for twin in {each.content: each for each in mem.memories()}.values():  # a revision may repeat another memory
+        for other in mem.memories():
+            if other.content == twin.content and other.id != twin.id:
+                mem.forget(other.id)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_stores_that_change_and_exchange_at_random_stay_whole(ana, ben, send, seed):
+    rng = random.Random(seed)
+    for _ in range(6):
+        for mem in rng.choices((ana, ben), k=4):
+            do_something(mem, rng)
+        source, to = rng.sample((ana, ben), 2)
+        text, erased = exported(source), {id for (id,) in tables(to)["erased"]}
+        send(text, to)
+
+        everything = {memory.id: memory for memory in to.memories(None)}
+        assert not erased & everything.keys()
+        for memory in everything.values():
+            for _ in everything:
+                memory = everything[memory.replaced_by or memory.id]
+            assert not memory.replaced_by
+        active = contents(to)
+        assert len(active) == len(set(active)) and sum("We use" in each for each in active) <= 1
+        once = tables(to)
+        send(text, to)
+        assert tables(to) == once

@@ -85,9 +85,11 @@ def _parsed(text: str) -> tuple[str, dict[str, Any]]:
         raise InputError(f"it is longer than {_LONGEST_LINE >> 20} MiB")
     try:
         fields = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        where = f" ({error.msg.removesuffix(' at')} at column {error.pos + 1})" if hasattr(error, "pos") else ""
-        raise InputError(f"this is not JSON{where}. An export has one whole record on each line") from None
+    except json.JSONDecodeError as error:
+        fault = f"{error.msg.removesuffix(' at')} at column {error.pos + 1}"
+        raise InputError(f"this is not JSON ({fault}). An export has one whole record on each line") from None
+    except ValueError, RecursionError:
+        raise InputError("it is nested too deeply, or has a number that is too long") from None
     if not isinstance(fields, dict) or not isinstance(kind := fields.pop("record", None), str):
         raise InputError('each line of an export must be an object with a "record" field')
     return kind.strip().lower(), fields

@@ -12,7 +12,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_va
 
 from holdover.capture import files, intake
 from holdover.errors import InputError
-from holdover.memory import PINNED, MemoryType, Origin, Reason, ReviewKind, Status
+from holdover.memory import PINNED, Memory, MemoryType, Origin, Reason, ReviewKind, Status
 from holdover.text.vocabulary import spelled_as_tag
 
 _GENERATED_ID = re.compile(r"[0-9a-f]{24}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -41,7 +41,7 @@ Project = Annotated[Name | None, _EMPTY_IS_NONE]
 TagName = Annotated[str, Field(max_length=300), AfterValidator(_tag)]
 MemoryId = Annotated[str, Field(pattern=r"^[0-9a-f]{16}$"), _ANY_CASE]
 Link = Annotated[MemoryId | None, _EMPTY_IS_NONE]
-Token = Annotated[str, Field(pattern=r"^[0-9A-Za-z_:.-]{1,100}$")]
+Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{1,64}$"), _ANY_CASE]
 Place = Annotated[str, Field(max_length=4_096, pattern=r"^[^\x00\x1b]*$")]  # redacted, it would name another folder
 Note = Annotated[str, Field(max_length=1_000), AfterValidator(intake.clean)]
 Time = Annotated[datetime, BeforeValidator(intake.moment)]
@@ -112,13 +112,17 @@ class MemoryRecord(Record):
 
     def is_edited(self) -> bool:
         """By hand, since it was exported."""
-        return self.check != check_of(self.id, self.type, self.status, self.content)
+        return not self.is_of(self)
+
+    def is_of(self, memory: Memory | MemoryRecord) -> bool:
+        """Whether that is what was exported."""
+        return self.check == check_of(memory.id, memory.type, memory.status, memory.content)
 
 
 class TurnRecord(Record):
     table = "turns"
 
-    key: Token
+    key: Digest
     id: Name
     project: Project = None
     session: Name
@@ -138,13 +142,13 @@ class SourceRecord(Record):
     table = "sources"
 
     memory_id: MemoryId
-    turn_key: Token
+    turn_key: Digest
 
 
 class ReviewRecord(Record):
     table = "reviews"
 
-    id: Annotated[Token, _ANY_CASE]
+    id: Digest
     kind: Annotated[ReviewKind, _ANY_CASE]
     first_id: MemoryId
     last_id: MemoryId
@@ -206,7 +210,7 @@ class AuditRecord(Record):
     at: Time
     interface: Name
     action: Name
-    memory_ids: Annotated[list[Token], Field(max_length=1_000_000)] = []
+    memory_ids: Annotated[list[Digest], Field(max_length=1_000_000)] = []
 
     def links(self) -> tuple[str, None]:
         return entry_digest(self.row()), None
@@ -229,7 +233,7 @@ class ErasedRecord(Record):
 class ImportedRecord(Record):
     table = "imported"
 
-    key: Token
+    key: Digest
 
 
 class FileRecord(Record):
@@ -239,7 +243,7 @@ class FileRecord(Record):
     path: Annotated[str, AfterValidator(_path)]
     content: Annotated[str, Field(max_length=files.MOST_CHARACTERS)]
     updated_at: Time
-    turn_key: Annotated[Token | None, _EMPTY_IS_NONE] = None
+    turn_key: Annotated[Digest | None, _EMPTY_IS_NONE] = None
 
     def identity(self) -> str:
         return intake.digest(self.project, self.path)

@@ -8,7 +8,7 @@ from holdover.capture.lifecycle import retire
 from holdover.capture.merge import absorb, is_fuller, keep_wording
 from holdover.capture.reconcile import candidates, find_related, settle
 from holdover.memory import DORMANT, Memory
-from holdover.sources.records import MemoryRecord, check_of
+from holdover.sources.records import MemoryRecord
 from holdover.upkeep.exports.arrival import BATCH_ROWS, Arrival
 from holdover.upkeep.exports.places import Places
 from holdover.upkeep.exports.versions import is_newer
@@ -36,13 +36,15 @@ class Meeting:
             records = {record.id: record for record in self._arrival.find(MemoryRecord, "key", ids)}
             for memory in self._store.memories.by_ids(ids):
                 if self._is_a_stranger(memory, records.get(memory.id)):
-                    self._strangers.add(memory.id)
-                    self._projects.add(memory.project)
+                    self._add_stranger(memory)
             self._seen = changed[-1][0]
 
     def introduce(self, records: list[MemoryRecord]) -> None:
-        """Those that have just been written, in the same transaction."""
-        self._strangers.update(record.id for record in records if record.is_edited())
+        """Those that have just been written or weighed against a copy here, in the same transaction."""
+        by_id = {record.id: record for record in records}
+        for memory in self._store.memories.by_ids(list(by_id)):
+            if not by_id[memory.id].is_of(memory):  # edited by hand, or made up of both copies
+                self._add_stranger(memory)
         for record in records if self._projects else ():
             memory = self._store.memories.get(record.id)
             if memory.status == "active" and self.is_due(memory.project):
@@ -50,12 +52,12 @@ class Meeting:
         self._seen = self._arrival.rows.last_change()
 
     def _is_a_stranger(self, memory: Memory, record: MemoryRecord | None) -> bool:
-        if memory.origin == "summary" or memory.status not in ("active", "archived"):
-            return False
-        if record is None:
-            return True
-        is_as_exported = record.check == check_of(memory.id, memory.type, memory.status, memory.content)
-        return not is_as_exported and not is_newer(record, memory, self._store.now())
+        return not record or not (record.is_of(memory) or is_newer(record, memory, self._store.now()))
+
+    def _add_stranger(self, memory: Memory) -> None:
+        if memory.origin != "summary" and memory.status in ("active", "archived"):
+            self._strangers.add(memory.id)
+            self._projects.add(memory.project)
 
     def _judge(self, new: Draft, record: MemoryRecord) -> None:
         space, memory = self._space, new.memory
@@ -77,7 +79,7 @@ class Meeting:
             settle(space, memory, related)
 
     def _is_new_to(self, record: MemoryRecord, other: Memory) -> bool:
-        if other.id in self._strangers or record.is_edited():
+        if other.id in self._strangers or record.id in self._strangers:
             return True
         theirs = self._arrival.find(MemoryRecord, "key", [other.id]) if other.project in self._joined else []
         return any(each.project != record.project for each in theirs)

@@ -73,7 +73,7 @@ class Memories:
                 if record.id in here and (use := more_use(record, here[record.id])):
                     arrival.rows.set_use(record.id, use)
             self._belongings.attach(written, list(here))
-            self._meeting.introduce(written)
+            self._meeting.introduce(wanted)
 
     def _here(self, records: list[MemoryRecord]) -> dict[str, Memory]:
         return {memory.id: memory for memory in self._store.memories.by_ids([record.id for record in records])}
@@ -111,13 +111,13 @@ class Memories:
 
     def _memory(self, record: MemoryRecord) -> Memory:
         memory, now = Memory(**{name: getattr(record, name) for name in _FIELDS}), self._store.now()
-        # A statement from the future could never be corrected.
-        too_late = [name for name in ("said_at", "updated_at") if getattr(memory, name) > now + CLOCKS_DIFFER_BY]
+        latest = now + CLOCKS_DIFFER_BY  # a statement from the future could never be corrected
         return memory._replace(
             content=self._erasures.from_memory(intake.clean(record.content)) or REDACTED,
             project=self._places.name(record.project),
             tags=self._belongings.tags_here(record.tags),
-            **dict.fromkeys(too_late, now),
+            said_at=now if record.said_at > latest else record.said_at,
+            updated_at=now if record.updated_at > latest else record.updated_at,
         )
 
     def _write(self, record: MemoryRecord, new: Draft, here: Memory | None) -> bool:

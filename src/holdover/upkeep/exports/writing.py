@@ -81,9 +81,7 @@ def _opened(to: Destination) -> Iterator[Callable[[bytes], object]]:
 
 
 def _json_lines(dump: Dump, now: datetime, project: str | None, counts: Counter[str]) -> Iterator[str]:
-    from holdover import __version__
-
-    yield _line("header", {"format": FORMAT, "version": VERSION, "by": __version__, "at": now, "of_project": project})
+    yield _line("header", {"format": FORMAT, "version": VERSION, "at": now, "of_project": project})
     used_tags: set[str] = set()
     for kind, model in RECORDS.items():
         for row in dump.rows(model.table, model.columns()):
