@@ -86,6 +86,8 @@ def test_what_one_member_says_and_shares_reaches_another_until_they_are_removed(
     assert "switching to bun" in ben.tools.recall("bun")
     ana.run("team", "remove", "ben")
     assert "bun" not in ben.tools.recall("bun") + ben.hook(Session(machine, ben.folder).start())[0]
+    ana.run("unshare", ana.json("team")[0]["shared"][0]["id"])
+    assert ana.json("team", "leave") == []
 
 
 def test_a_project_is_its_repository_on_every_machine(member, ana):
@@ -203,6 +205,8 @@ def test_the_model_can_save_what_the_person_said_and_nothing_else(ana, session):
         ana.tools.recall(ids=[f"{rule}/share?"])
     assert ana.contents() == ["The warehouse scanners only speak FTP.", "Never force-push to the main branch."]
     assert [each["kind"] for each in ana.json("review")] == ["model_remember", "model_forget", "model_revise"]
+    ana.run("review", "--accept", ana.json("review")[1]["id"])
+    assert ana.contents() == ["The warehouse scanners only speak FTP."]
 
 
 def test_the_commands_act_on_the_server_or_say_that_they_cannot(machine, network, ana, session):
@@ -214,7 +218,9 @@ def test_the_commands_act_on_the_server_or_say_that_they_cannot(machine, network
         ana.run(verb, todo)
         assert ana.contents() == left
     assert ana.json("tidy", "--dry-run")["changes"] == []
-    assert "database" in ana.run("tags")
+    for change in (["approve", "billing", "junk"], ["reject", "junk"], ["rename", "billing", "invoices"]):
+        listed = ana.run("tags", *change)
+    assert ("invoices" in listed, "junk" in listed) == (True, False)
     assert f"{network.url}, as ana" in ana.run("status")
 
     session.user("We use vitest here, never jest.").assistant("Fine.")

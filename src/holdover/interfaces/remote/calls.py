@@ -1,5 +1,6 @@
 """Calls to the server's ordinary routes, from the project in view."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import quote
@@ -9,6 +10,8 @@ from holdover.interfaces.remote.client import Client
 from holdover.interfaces.remote.records import from_plain
 
 PAGE = 500
+# The server refuses a project on the other routes.
+_IN_A_PROJECT = re.compile(r"/(?:memories(?!.*share$)|recall|search-history|why|brief|team)")
 _TEXTS = ("content", "query", "prompt")
 
 
@@ -20,7 +23,9 @@ class Calls(Client):
 
     def _send(self, method: str, path: str, body: Mapping[str, Any] | None = None, /, **query: Any) -> Any:
         sent = body and self.without_secrets(body)
-        return self.connection.request(method, path, sent, query | {"project": self.project})
+        return self.connection.request(
+            method, path, sent, query | {"project": self.project if _IN_A_PROJECT.match(path) else None}
+        )
 
     def _pages[Record](self, kind: type[Record], path: str, /, **query: Any) -> Iterator[Record]:
         cursor = ""
