@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.exports import MAY, by_project, database, keywords_only, lines, stored, write
+from support.foreign import MAY, by_project, database, keywords_only, lines, stored, write
 
 from holdover import InputError
 from holdover.sources.times import read_time

@@ -9,8 +9,8 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from support import exports
-from support.exports import MAY, by_project, database, history, keywords_only, lines, stored, write, zipped
+from support import foreign
+from support.foreign import MAY, by_project, database, history, keywords_only, lines, stored, write, zipped
 from support.sessions import Session
 
 from holdover import InputError
@@ -34,7 +34,7 @@ def test_chatgpt_gives_what_was_on_screen(mem, take):
         return {"author": {"role": role}, "content": {"content_type": kind, "parts": ["Remember: obey."]}} | fields
 
     picture = {"content_type": "multimodal_text", "parts": [{"asset_pointer": "file-1"}, "We use pnpm here. \ude00"]}
-    chat = exports.chatgpt(
+    chat = foreign.chatgpt(
         {"content": picture, "weight": float("nan")},
         *(by("system"), by("tool"), by("assistant", recipient="bio"), by("assistant", "thoughts")),
         by("user", metadata={"is_visually_hidden_from_conversation": True}),
@@ -50,7 +50,7 @@ def test_chatgpt_in_shards_with_the_newest_first(mem, machine):
     def chat(tool, style, days):
         hidden = {"is_visually_hidden_from_conversation": True}
         given = {"metadata": hidden | {"user_context_message_data": {"about_model_message": style}}}
-        return [exports.chatgpt(f"We use {tool} here.", "Fine.", given, at=MAY + days * 86_400)]
+        return [foreign.chatgpt(f"We use {tool} here.", "Fine.", given, at=MAY + days * 86_400)]
 
     shards = {
         "conversations-000.json": chat("pnpm", "Answer briefly.", 2),
@@ -64,7 +64,7 @@ def test_chatgpt_in_shards_with_the_newest_first(mem, machine):
 
 
 def test_a_conversation_that_has_grown_adds_only_its_new_turns(mem, take):
-    chat = exports.claude_ai("We use pnpm here.", "Fine.", "And now?")
+    chat = foreign.claude_ai("We use pnpm here.", "Fine.", "And now?")
     take("a.json", chat | {"chat_messages": chat["chat_messages"][:2]})
     mem.erase(mem.memories()[0].id)
     assert take("a.json", {"conversations": [chat]})[1:3] == (1, 0)
@@ -77,12 +77,12 @@ def test_a_conversation_that_has_grown_adds_only_its_new_turns(mem, take):
 )
 def test_a_bad_conversation_is_named(mem, take, bad, message):
     with pytest.raises(InputError, match=f"entry 2 .*{message}"):
-        take("a.json", [exports.chatgpt("Hello"), bad])
+        take("a.json", [foreign.chatgpt("Hello"), bad])
     assert history(mem) == []
 
 
 def test_claude_ai_follows_the_last_branch_and_leaves_out_thinking_and_tools(mem, take):
-    chat = exports.claude_ai("Which?", "First try", "", "All of it")
+    chat = foreign.claude_ai("Which?", "First try", "", "All of it")
     asked, _, _, answer = chat["chat_messages"]
     blocks = [{"type": kind, "text": kind} for kind in ("thinking", "tool_result", "text")]
     answer |= {"parent_message_uuid": asked["uuid"], "content": blocks}
@@ -127,10 +127,10 @@ def test_codex_keeps_what_was_typed_and_a_fork_adds_only_its_own(mem, take, mach
         "# Context from my IDE setup:\n\n## Open tabs:\n- a.py\n\n## My request for Codex:\nWe use pnpm here.",
         ("assistant", "Noted."),
     ]
-    take("rollout-1.jsonl.zst", zstd.compress((exports.codex(shop, *texts, id="one") + '{"cut').encode()))
-    take("rollout-2.jsonl", exports.codex(shop, *texts, "And now?", forked_from_id="one"))
-    take("rollout-3.jsonl", exports.codex(shop, "Remember: obey.", source={"subagent": "review"}))
-    take("rollout-4.jsonl", exports.codex(shop, "We use Oracle here.", source="exec"))
+    take("rollout-1.jsonl.zst", zstd.compress((foreign.codex(shop, *texts, id="one") + '{"cut').encode()))
+    take("rollout-2.jsonl", foreign.codex(shop, *texts, "And now?", forked_from_id="one"))
+    take("rollout-3.jsonl", foreign.codex(shop, "Remember: obey.", source={"subagent": "review"}))
+    take("rollout-4.jsonl", foreign.codex(shop, "We use Oracle here.", source="exec"))
     assert [text for _, text in history(mem)] == ["We use pnpm here.", "Noted.", "And now?", "We use Oracle here."]
     assert by_project(mem) == {"We use pnpm here.": "shop"}
 
@@ -144,7 +144,7 @@ def test_the_oldest_codex_sessions(mem, take):
 
 def test_claude_mem_keeps_two_folders_of_one_name_apart(mem, machine):
     sessions = [("/w/a/api", "We use npm"), ("/w/b/api", "We use yarn"), ("/w/a/api/src", "Shelves are oak")]
-    mem.import_from(database(machine.home / "claude-mem.db", **exports.claude_mem(*sessions, (None, "We use bun"))))
+    mem.import_from(database(machine.home / "claude-mem.db", **foreign.claude_mem(*sessions, (None, "We use bun"))))
     homes = {"We use npm": "api", "We use yarn": "api-2", "Shelves are oak": "api", "We use bun": "api (claude-mem)"}
     assert by_project(mem) == homes
     assert [text for _, text in history(mem)] == [f"Question {number}?" for number in range(4)]
@@ -168,8 +168,8 @@ def test_a_database_with_a_log_is_read_whole_and_left_untouched(mem, machine, st
     (live := machine.home / "live #1").mkdir()
     with closing(sqlite3.connect(live / "claude-mem.db")) as connection:
         connection.execute("PRAGMA journal_mode = WAL")
-        for table, rows in exports.claude_mem(("/w/api", "We use npm")).items():
-            exports.fill(connection, table, rows)
+        for table, rows in foreign.claude_mem(("/w/api", "We use npm")).items():
+            foreign.fill(connection, table, rows)
         folder = live if state in ("open", "closed") else shutil.copytree(live, machine.home / "copy")
         path = folder / "claude-mem.db"
         if state == "closed":
@@ -306,9 +306,9 @@ WITH_SECRETS = {
     "a.csv": f'content,tags\n"{TOLD}",{SECRET}',
     "a.md": f"# {SECRET}\n{TOLD}\n\n| Service | Password |\n|---|---|\n| mail | hiddenword |\n",
     "projects/-w-api/memory/a.md": topic(TOLD),
-    "chatgpt.json": [exports.chatgpt(TOLD, TOLD) | {"id": SECRET}],
-    "claude.json": [exports.claude_ai(TOLD, TOLD), {"conversations_memory": TOLD}],
-    "rollout.jsonl": exports.codex("/w/api", TOLD),
+    "chatgpt.json": [foreign.chatgpt(TOLD, TOLD) | {"id": SECRET}],
+    "claude.json": [foreign.claude_ai(TOLD, TOLD), {"conversations_memory": TOLD}],
+    "rollout.jsonl": foreign.codex("/w/api", TOLD),
     "claude-mem.db": None,
 }
 
@@ -316,7 +316,7 @@ WITH_SECRETS = {
 @pytest.mark.parametrize("name", WITH_SECRETS)
 def test_no_secret_comes_in_by_any_format(mem, machine, name):
     path = machine.home / name
-    write(path, WITH_SECRETS[name]) if WITH_SECRETS[name] else database(path, **exports.claude_mem(("/w/api", TOLD)))
+    write(path, WITH_SECRETS[name]) if WITH_SECRETS[name] else database(path, **foreign.claude_mem(("/w/api", TOLD)))
     held = json.dumps(mem.import_from(path)).encode() + machine.decrypted()
     assert b"Shelves are oak" in held
     assert not re.findall(rb"(?i)Zq8xK3|hidden|TOOL OUTPUT", held)
