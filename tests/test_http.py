@@ -245,7 +245,7 @@ def test_few_stores_are_held_open_and_none_after_the_end():
         clients = [served.client(f"user{number}") for number in range(5)]
         for number, client in enumerate(clients):
             ok(client.post("/v1/memories", json={"content": f"My locker is number {number}."}))
-        assert len(served.people.users()) == 3
+        wait_for(lambda: len(served.people.users()) == 3)  # one holds the tokens
         assert ok(clients[0].get("/v1/memories"))["items"][0]["content"] == "My locker is number 0."
     assert served.people.users() == []
 

@@ -6,11 +6,9 @@ import signal
 import socket
 import subprocess
 
-import httpx2
 import pytest
 import schemathesis
 from hypothesis import Phase, given, settings
-from hypothesis import strategies as st
 from support.machine import HOLDOVER
 from support.served import mcp_client, ok, serving
 from support.sessions import said

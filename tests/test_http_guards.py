@@ -50,7 +50,8 @@ def command(*arguments):
 
 
 def test_only_the_schema_and_the_health_checks_are_public(served):
-    paths = ok(served.stranger.get("/openapi.json"))["paths"] | dict.fromkeys(["/mcp", "/"], {"post": {"security": True}})
+    paths = ok(served.stranger.get("/openapi.json"))["paths"]
+    paths["/mcp"] = paths["/"] = {"post": {"security": True}}
     public = set()
     for path, operations in paths.items():
         for method, operation in operations.items():
@@ -132,7 +133,8 @@ def test_a_foreign_host_or_origin_is_refused(served):
     ok(ana.get("/v1/status", headers={"Origin": served.url}))
 
     asking = {"Access-Control-Request-Method": "PATCH", "Access-Control-Request-Headers": "authorization"}
-    for client, method, headers in [(served.stranger, "OPTIONS", asking), (served.stranger, "GET", {}), (ana, "GET", {})]:
+    nobody = served.stranger
+    for client, method, headers in [(nobody, "OPTIONS", asking), (nobody, "GET", {}), (ana, "GET", {})]:
         response = client.request(method, "/v1/status", headers={"Origin": SITE} | headers)
         assert response.headers["access-control-allow-origin"] == SITE
         assert response.headers["cache-control"] == "no-store"

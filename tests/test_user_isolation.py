@@ -101,9 +101,10 @@ def rankings(mem):
 @pytest.mark.parametrize("way", ["route", "tool", "verb"])
 def test_no_user_reads_changes_or_reranks_anothers_private_data(way, clock):
     now, rng = clock() + timedelta(hours=1), random.Random(way)
-    with serving(embedding=True, clock=lambda: now) as served, served.people.open("ana", "shop") as ana:
+    options = {"clock": lambda: now, "embedding": way == "route"}  # the three share the code that ranks
+    with serving(**options) as served, served.people.open("ana", "shop") as ana:
         hers = furnish(ana, SECRET)
-        with Holdover(user="bo", project="shop", clock=lambda: now) as bo:
+        with Holdover(user="bo", project="shop", **options) as bo:
             his, intruder = furnish(bo, "wombat"), Intruder(served, bo)
             # Being in a team with her, for another project, and inviting her to his own, must give him nothing.
             ana.in_project("atlas").create_team()

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated
 
-from fastapi import Depends, Header, Query, Request
+from fastapi import Depends, Header, Query, Request, params
+from fastapi.dependencies.utils import get_flat_params
 from fastapi.security import HTTPBearer
 from pydantic import AfterValidator, StringConstraints
 
@@ -75,9 +76,8 @@ async def refuse_unknown_parameters(request: Request) -> None:
     """Ignored, `?projet=shop` would write to every project, and `?user=bo` would seem to have been obeyed."""
     if not request.query_params:
         return
-    operation = request.app.openapi()["paths"][f"/v1{request.scope['route'].path}"]
-    described = operation.get(request.method.lower(), operation.get("get")).get("parameters", ())
-    known = [each["name"] for each in described if each["in"] == "query"]
+    taken = get_flat_params(request.scope["route"].dependant)
+    known = [each.alias for each in taken if isinstance(each.field_info, params.Query)]
     if unknown := [name for name in request.query_params if name not in known]:
         raise InputError(f"Unknown parameter {unknown[0][:40]!r}. This route takes: {', '.join(known) or 'none'}.")
 

@@ -61,7 +61,6 @@ def create_app(
     for router in ROUTERS:
         app.include_router(router, prefix="/v1", dependencies=[BEARER, Depends(refuse_unknown_parameters)])
     app.router.routes.append(Route("/mcp", mcp, methods=["POST"]))
-    app.openapi()  # made now, and not on the event loop at the first request
     return app
 
 

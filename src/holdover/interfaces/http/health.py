@@ -12,7 +12,6 @@ from holdover.interfaces.http.access import BEARER
 router = APIRouter(tags=["health"])
 
 
-
 class Health(BaseModel):
     status: Literal["ok"] = "ok"
 

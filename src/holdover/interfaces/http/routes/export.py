@@ -36,7 +36,7 @@ def export(
     format: ExportFormat = "jsonl",
     project: Annotated[ProjectName | None, Query(description="Only this one. By default, all.")] = None,
 ) -> StreamingResponse:
-    """From one moment of the store. If it fails midway the connection is dropped, so a part cannot pass for the whole."""
+    """Of one moment. If it fails midway the connection is dropped, so a part cannot pass for the whole."""
     chunks = until_sent.enter_context(closing(_piped(lambda file: memory.export(file, format=format, project=project))))
     first = next(chunks, b"")  # so that a refusal still gets its own status
     media_type, name = _FILES[format]

@@ -33,10 +33,8 @@ def status(memory: AllMine) -> StoreStatus:
 @router.get("/doctor", response_model=shape(list[Finding]))
 def doctor(memory: AllMine) -> list[Finding]:
     """What is wrong with the caller's memory, and the fix for each. Faults come first."""
-    return [
-        Finding(is_fault, without_places(problem, memory.home), without_places(fix, memory.home))
-        for is_fault, problem, fix in findings_of([each for each in memory.checkup() if each.topic not in _OF_THE_MACHINE])
-    ]
+    found = findings_of([check for check in memory.checkup() if check.topic not in _OF_THE_MACHINE])
+    return [Finding(is_fault, *(without_places(text, memory.home) for text in texts)) for is_fault, *texts in found]
 
 
 @router.get("/audit", response_model=page_of(AuditEntry))
