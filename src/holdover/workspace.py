@@ -22,6 +22,7 @@ class Workspace(NamedTuple):
     settings: Settings
     project: str | None
     model: ModelUse
+    query_vectors: dict[str, Encoded] | None = None  # for one search of several stores, which embeds its query once
 
     def scope(self, all_projects: bool = False) -> tuple[str, ...] | None:
         """The projects whose memories apply here, as the store names them. None is all of them."""
@@ -65,10 +66,12 @@ class Workspace(NamedTuple):
         return [each._replace(terms=term_ids(terms(text))) for each, text in zip(embedded, texts, strict=True)]
 
     def embed_query(self, text: str) -> Encoded:
-        embedder = self.search_embedder()
-        if embedder and (vectors := self._if_possible(lambda: embedder.embed([text]))):
-            return Encoded(b"", vectors[0], embedder.name)
-        return Encoded(b"")
+        known = {} if self.query_vectors is None else self.query_vectors
+        if text not in known:
+            embedder, known[text] = self.search_embedder(), Encoded(b"")
+            if embedder and (vectors := self._if_possible(lambda: embedder.embed([text]))):
+                known[text] = Encoded(b"", vectors[0], embedder.name)
+        return known[text]
 
     def embed(self, texts: Sequence[str]) -> list[Encoded]:
         from holdover.text.chunks import chunks

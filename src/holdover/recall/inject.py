@@ -32,7 +32,7 @@ def context(space: Workspace, prompt: str, session: str | None, known: str) -> C
     from holdover.recall.query import read_query
     from holdover.recall.rank import rank
 
-    settings = space.settings
+    space, settings = space._replace(query_vectors={}), space.settings
     query = read_query(space, prompt, session)
     ranking = rank(space, query, memory_filter(space, query), settings.context_items, history=False)
     hits = woken(space, [hit for hit, cut in choose(space, ranking, session, known) if not cut])
