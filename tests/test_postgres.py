@@ -203,6 +203,11 @@ def test_a_job_that_another_server_holds_is_skipped(postgres):
         assert one.users_with_work() == []
 
 
+def test_a_write_waits_for_the_disk_even_where_the_server_would_not(postgres):
+    with opened(f"{postgres.url}&options=-c%20synchronous_commit%3Doff") as mem, mem._store.writing():
+        assert mem._store.database.rows("SELECT current_setting('synchronous_commit')") == [("on",)]
+
+
 def test_a_failure_that_was_swallowed_is_not_taken_for_a_commit(postgres):
     with opened(postgres.url) as mem:
         with pytest.raises(StoreError, match="Nothing was changed"), mem._store.writing():

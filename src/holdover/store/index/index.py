@@ -70,6 +70,7 @@ class Index:
         self._wordings = np.zeros(0, np.int64)  # a hash of the terms
         self.postings, self.threads = Postings(), Threads()
         self._facet_names: dict[str, int] = {}
+        self._allowed = Cache()  # for each filter, a byte for each facet
         self._sessions: dict[str, int] = {}
         self._vectors: dict[tuple[str | None, int], Vectors] = {}
         self._forget_results()
@@ -135,8 +136,10 @@ class Index:
 
     def _view(self, wanted: Filter) -> View:
         size = len(self.keys)
-        allowed = [wanted.allows(facet) for facet in self.facets]
-        mask: Mask = np.array([*allowed, False]).take(self.facet_codes[:size])  # the last answers for _GONE
+        # Facets are only ever added, and a store with many tags has one for nearly every row.
+        allowed = self._allowed.get(wanted) or b""
+        self._allowed.put(wanted, allowed := allowed + bytes(map(wanted.allows, self.facets[len(allowed) :])), 64)
+        mask: Mask = np.frombuffer(allowed + b"\0", np.bool_).take(self.facet_codes[:size])  # the last is for _GONE
         if wanted.since is not None:
             mask &= self.times[:size] >= wanted.since
         if wanted.until is not None:

@@ -5,7 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import psycopg
@@ -21,7 +21,7 @@ from holdover.store.postgres import hnsw, keyring, schema
 from holdover.store.postgres.sealing import MasterKey
 from holdover.store.postgres.statements import Statements
 
-_CONNECT_SECONDS, _LEAST_SET_UP_SECONDS = 5, 2
+_CONNECT_SECONDS, _LEAST_SET_UP_SECONDS, _LEAST_WAIT_SECONDS = 5, 2, 0.5
 # A lost peer is noticed within half a minute: by us, and by the database, which then frees that user's lock.
 _DEFAULTS: dict[str, Any] = {
     "connect_timeout": _CONNECT_SECONDS,
@@ -31,7 +31,7 @@ _DEFAULTS: dict[str, Any] = {
     "keepalives_count": 3,
     "tcp_user_timeout": 30_000,
 }
-_REQUIRED: dict[str, Any] = {"autocommit": True, "cursor_factory": psycopg.RawCursor}
+_REQUIRED: dict[str, Any] = {"autocommit": True, "client_encoding": "UTF8", "cursor_factory": psycopg.RawCursor}
 _SESSION = (
     f"SET search_path = {schema.SCHEMA}; SET default_transaction_isolation = 'read committed'; SET jit = off; "
     "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3"
@@ -52,6 +52,7 @@ class Server:
         self._options: dict[str, Any] = _DEFAULTS | _parsed(url) | _REQUIRED
         self._connections, self._lock = connections, threading.Lock()
         self._pool: ConnectionPool[Pooled] | None = None
+        self._is_down = False
         self._keys: dict[str, MasterKey] = {}
         self._commands: dict[str, Key | None] = {}
 
@@ -90,7 +91,7 @@ class Server:
     def connection(self, user: str, seconds: float) -> Iterator[Pooled]:
         """One that sees only this user's rows."""
         pool = self._pool or self._open_pool()
-        connection = self._borrow(pool, seconds)
+        connection = self._borrow(pool, max(seconds, _LEAST_WAIT_SECONDS))
         try:
             if connection.proof is None:
                 _prepare(connection)
@@ -147,15 +148,18 @@ class Server:
             return self._pool
 
     def _borrow(self, pool: ConnectionPool[Pooled], seconds: float) -> Pooled:
-        """Waits out a restart. Each asking makes the pool try to connect again."""
-        deadline = time.monotonic() + seconds
-        while True:
-            try:
+        """Waits out a restart. Once the database has been down for longer than that, calls fail without waiting."""
+        deadline = time.monotonic() + (0 if self._is_down else seconds)
+        while time.monotonic() < deadline:
+            with suppress(PoolTimeout):
+                return pool.getconn(timeout=0.5)  # each asking makes the pool try to connect again
+        self._is_down = True
+        with self.as_owner():  # which names the cause, if the database is at fault
+            self._is_down = False
+        for _ in range(_CONNECT_SECONDS):
+            with suppress(PoolTimeout):
                 return pool.getconn(timeout=1)
-            except PoolTimeout:
-                if time.monotonic() > deadline:
-                    with self.as_owner():  # which names the cause, if the database is at fault
-                        raise StoreError(f"Every connection to {self.place} is busy.") from None
+        raise StoreError(f"Every connection to {self.place} is busy.")
 
 
 _servers: dict[str, Server] = {}
@@ -201,6 +205,8 @@ def _prepare(connection: Pooled) -> None:
     connection.prepare_threshold, connection.prepared_max = 1, 300
     connection.execute(f"{_SESSION}; {_PLANNING}; {hnsw.SESSION}".encode())
     schema.find_extension(connection)
+    if connection.execute("SHOW synchronous_commit").fetchall() == [("off",)]:  # a stricter choice is left alone
+        connection.execute("SET synchronous_commit = on")
     if schema.bypasses_security(connection):
         connection.execute(sql.SQL("SET ROLE {}").format(sql.Identifier(schema.ROLE)))
         if schema.bypasses_security(connection):
