@@ -11,11 +11,13 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 
+import psutil
 from corpus import fill, prompts
 from speed import isolate, milliseconds
 
@@ -24,7 +26,7 @@ from holdover.facade.people import People
 from holdover.facade.tokens import Tokens
 from holdover.interfaces.worker import holdover_command
 
-QUERIES, PAGES = 200, 21
+QUERIES, PAGES = 100, 21
 FILTERS = ["status=all", "tag=database", "tag=unheard-of", "tier=hot", "tier=cold", "type=todo", "status=pending"]
 
 
@@ -48,14 +50,23 @@ def ask(connection: http.client.HTTPConnection, token: str, path: str, body: dic
     return answer
 
 
+def cpu_seconds() -> tuple[float, float]:
+    """Of this process and of the server."""
+    return time.process_time(), sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children())
+
+
 def time_recall(memory: Holdover, request) -> None:
     """Turn about, so that both meet the same noise. No query is repeated, so neither has it cached."""
     library, served = [], []
+    memory.recall("warm up"), request("/v1/recall?project=shop", {"query": "warm up"})
+    before = cpu_seconds()
     for query in dict.fromkeys(prompts(QUERIES)):
         library.append(milliseconds(memory.recall, query))
         served.append(milliseconds(request, "/v1/recall?project=shop", {"query": query}))
     floor, over_http = statistics.median(library), statistics.median(served)
     print(f"  recall: library {floor:.1f} ms, HTTP {over_http:.1f} ms, {over_http / floor:.2f}x (target 2x)")
+    here, there = (now - then for now, then in zip(cpu_seconds(), before, strict=True))
+    print(f"  the server's CPU time is {there / here:.2f}x that of the library and the client")
 
 
 def time_pages(request) -> None:

@@ -81,6 +81,7 @@ def test_a_first_run_says_how_to_get_a_token_and_a_signal_lets_a_request_finish(
     with subprocess.Popen([*HOLDOVER, "serve", "--port", "0"], **pipes) as process:
         try:
             port = int(re.search(r"http://127\.0\.0\.1:(\d+)", process.stdout.readline())[1])
+            assert "holdover.log" in process.stdout.readline()
             assert "holdover token create" in process.stdout.readline()
             with People(model="none") as people:
                 token = Tokens(people).create("ana").secret

@@ -47,7 +47,9 @@ class Intruder:
 
     def __init__(self, served, mem):
         self._client, self._mem = served.client(mem.settings.user), mem
-        self.routes = {each.name: each for each in iter_route_contexts(served.app.routes) if each.path != "/mcp"}
+        found = [each for each in iter_route_contexts(served.app.routes) if each.path != "/mcp"]
+        self.routes = {each.name: each for each in found}
+        assert len(self.routes) == len(found), "two routes have one name, so one would go untested"
 
     def steps(self, way, at):
         if way == "route":

@@ -9,8 +9,9 @@ import typer
 from holdover import InputError
 from holdover.interfaces.cli.options import Json, open_store
 from holdover.interfaces.cli.output import bold, day, dim, print_json, say
+from holdover.logs import log_file
 from holdover.memory import to_plain
-from holdover.settings import Reserved, load_settings
+from holdover.settings import load_settings
 from holdover.text.lines import one_line
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ def serve(
     private_key: Annotated[Path | None, typer.Option(help="Its key, unless that file holds it.")] = None,
 ) -> None:
     """Serve the memory over HTTP: the library's verbs under /v1, and MCP at /mcp."""
+    from holdover.facade.tokens import TOKENS
     from holdover.interfaces.cli.model import fetch_model
     from holdover.interfaces.http import server
     from holdover.interfaces.http.app import create_app
@@ -36,12 +38,13 @@ def serve(
     if private_key and not certificate:
         raise InputError("--private-key needs --certificate.")
     with server.listen(host, port) as listener:
-        with open_store(Reserved("tokens"), model="none") as reserved:  # a store that will not open stops it here
+        with open_store(TOKENS, model="none") as reserved:  # a store that will not open stops it here
             fetch_model(reserved.settings)
         app = create_app(hosts=[host], model="local")
         configured = server.configure(app, certificate, private_key)
         address = f"http{'s' * bool(certificate)}://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         say(f"Serving at {bold(address)}, with MCP at /mcp and the schema at /openapi.json. Ctrl-C stops it.")
+        say(dim(f"Failures are written to {log_file(reserved.home)}."))
         if not app.state.tokens.all():
             say(f"Requests need a token, and there is none yet. In another terminal: {bold('holdover token create')}")
         if host not in LOOPBACK and not certificate:
