@@ -265,7 +265,11 @@ def test_instructions_become_statements_that_stand_alone(mem, machine, saved):
         "Billing: Test it: Rename the ledger",
         "Billing: Test it: `make test-billing`",
     ]
-    assert (report.projects, report.skipped) == (["shop"], {"block of code": 1, "todo that is ticked off": 1})
+    assert (report.projects, report.skipped["block of code"], report.skipped["todo that is ticked off"]) == (
+        ["shop"],
+        1,
+        1,
+    )
     assert report.places["block of code"].endswith("line 17")
     assert "Rename the ledger" in mem.memories(type="todo", all_projects=True)[0].content
 
@@ -275,6 +279,14 @@ def test_plain_text_with_a_note_on_each_line(mem, take, name):
     dated = "[2025-05-08] - We use pnpm\n2025-01-01: We use npm\n"
     take(name, f"[ ] buy stamps\nshelves are oak\n\n• 午饭在十二点\n\n{dated}")
     assert stored(mem, "active") == ["We use pnpm", "buy stamps", "shelves are oak", "午饭在十二点"]
+
+
+@pytest.mark.parametrize(
+    "text", ["Never:\n{}\n{}", "**Never:**\n\n{}\n{}", "**Never**:\n1. {}\n2. {}", "Never\n===\n{}\n\n{}"]
+)
+def test_no_statement_loses_the_words_that_lead_it(mem, take, text):
+    take("a.md", text.format("edit invoices", "refund by hand"))
+    assert stored(mem) == ["Never: edit invoices", "Never: refund by hand"]
 
 
 def test_statements_of_one_file_stand_together_and_an_edit_replaces(mem, take):

@@ -106,9 +106,8 @@ def _entry(row: Row, homes: _Homes) -> Entry:
 
 def _conversations(database: databases.Foreign, homes: _Homes) -> Iterator[Conversation]:
     """Only the rows' outlines are sorted in memory. Their text is fetched as it is needed."""
-    rows = [
-        row | {"table": name} for name in ("user_prompts", "session_summaries") for row in database.rows(name, _OUTLINE)
-    ]
+    tables = ("user_prompts", "session_summaries")
+    rows = [row | {"table": name} for name in tables for row in database.rows(name, _OUTLINE)]
     rows.sort(key=lambda row: (homes.session(row), at.timestamp() if (at := _time(row)) else 0))
     for session, group in groupby(rows, homes.session):
         own = list(group)

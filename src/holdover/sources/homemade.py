@@ -103,9 +103,8 @@ def _is_entry(record: dict[str, Any]) -> bool:
     """An object with a list of entries in it may well have a note of its own."""
     has_text = any(fields.field_of(name) == "content" and not isinstance(record[name], dict | list) for name in record)
     wrappers = [record, *(value for name, value in record.items() if name in LISTS and isinstance(value, dict))]
-    return has_text and not any(
-        sequence(each, name) for each in wrappers for name in ("memories", "entries", "results")
-    )
+    lists = (sequence(each, name) for each in wrappers for name in ("memories", "entries", "results"))
+    return has_text and not any(lists)
 
 
 def _header(source: Input) -> tuple[str, list[str]] | None:

@@ -14,7 +14,7 @@ from holdover.sources.chats import time_or_none
 from holdover.sources.found import Entry, Skipped
 from holdover.sources.thoughts import is_statement, plain, thoughts
 
-_MOST_HEADINGS = 2
+_TITLED_HEADINGS = 2  # any deeper, and the document's title is left out
 _LONGEST_CONTEXT = 120
 _LONGEST_COMMAND = 200
 _CODE = ("fence", "code_block")
@@ -23,7 +23,7 @@ _FRONT_MATTER = re.compile(r"---[ \t]*\n(?=[\w-]+:)(.*?)\n---[ \t]*(?:\n|$)", re
 _FIELD = re.compile(r"^[ \t]*([\w-]+):[ \t]*(\S.*)$", re.M)
 _HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)|^[ \t]*</?[A-Za-z][\w-]*(?:\s[^<>\n]*)?>[ \t]*$", re.S | re.M)
 _OTHER_BULLET = re.compile(r"^([ \t]*)(?:[•·▪◦–]|\d{1,2}、)[ \t]*", re.M)
-_BOLD_LINE = re.compile(r"\*\*([^*\n]{1,80}?)(?<![.!。！])\*\*[:：]?(?:\n|$)")
+_BOLD_LINE = re.compile(r"\*\*([^*\n]{1,80}?)(?<![.!:。！：])\*\*(?:\n|$)")
 _SAYS_NOTHING = re.compile(r"\S+\.(?:md|txt)|(?:my |project )?(?:notes?|memory|memories)|笔记|备忘|", re.I)
 _TODO_HEADING = re.compile(r"to[ -]?dos?|待办(?:事项)?", re.I)
 _CHECKBOX = re.compile(r"\[([ xX])\]\s+")
@@ -69,10 +69,12 @@ class _Document:
                 self._enter(int(node.tag[1]), _text(node))
             elif node.type != "paragraph":
                 yield from self._block(node, (*leads, *lead))
-            lead = ()
+            around = (*leads, *lead)
+            if not (following and _is_list(node) and _is_list(following)):  # a new kind of bullet starts a new list
+                lead = ()
             if said and following and _introduces(said[-1], following):
                 lead = (said.pop(),) if _is_only_a_lead(said[-1], following) else (said[-1],)
-            yield from (self._entry(node, leads, text.rstrip(":：")) for text in said)
+            yield from (self._entry(node, around, text.rstrip(":：")) for text in said)
 
     def _block(self, node: SyntaxTreeNode, leads: tuple[str, ...]) -> Iterator[Entry | Skipped]:
         if node.type == "table":
@@ -118,7 +120,10 @@ class _Document:
 
     def _context(self, leads: tuple[str, ...]) -> list[str]:
         headings = [each for each in map(_undated, self._headings.values()) if not _SAYS_NOTHING.fullmatch(each)]
-        parts = (_undated(_CHECKBOX.sub("", each)).rstrip(":：.。 ") for each in (*headings[-_MOST_HEADINGS:], *leads))
+        parts = (
+            _undated(_CHECKBOX.sub("", each)).rstrip(":：.。 ")
+            for each in (*headings[len(headings) > _TITLED_HEADINGS :], *leads)
+        )
         kept = (part for part, _ in groupby(parts) if part)
         return [each if len(each) <= _LONGEST_CONTEXT else f"{each[:_LONGEST_CONTEXT]}…" for each in kept]
 
@@ -130,9 +135,13 @@ def _text(node: SyntaxTreeNode) -> str:
     return node.children[0].content if node.children else ""
 
 
+def _is_list(node: SyntaxTreeNode) -> bool:
+    return node.type.endswith("_list")
+
+
 def _introduces(text: str, following: SyntaxTreeNode) -> bool:
-    is_in_an_item = following.level > 0
-    return following.type not in ("paragraph", "heading", "hr") and (is_in_an_item or text.endswith((":", "：")))
+    is_under_an_item = following.level > 0 and following.type != "paragraph"
+    return following.type not in ("heading", "hr") and (is_under_an_item or text.endswith((":", "：")))
 
 
 def _is_only_a_lead(text: str, following: SyntaxTreeNode) -> bool:

@@ -26,7 +26,13 @@ def thoughts(paragraph: str) -> list[str]:
         else:
             lines.append(line)
         last = line
-    return [thought for line in lines for thought in _cut(plain(line))]
+    found, lead = list[str](), ""
+    for number, line in enumerate(map(plain, lines), 1):
+        if number < len(lines) and line.endswith((":", "：")) and len(line) <= _LONGEST_THOUGHT:
+            lead = f"{line} "  # such as "Never do these:", without which the next lines would say the opposite
+        else:
+            found += [lead + thought for thought in _cut(line)]
+    return found
 
 
 def plain(text: str) -> str:
@@ -40,12 +46,12 @@ def is_statement(text: str, *, in_full: bool) -> bool:
 
 
 def _continues(line: str, following: str) -> bool:
-    if _LABELLED.match(following):
+    if _LABELLED.match(following) or line.endswith((":", "：")):
         return False
     if _ENDED.search(line):
         return bool(_LEANS_BACK.match(following))
     is_full = len(line) + sum(not each.isascii() for each in line) >= _WRAPPED_FROM
-    return bool(_GOES_ON.search(line)) or line.endswith((":", "：")) or (is_full and not following[:1].isupper())
+    return bool(_GOES_ON.search(line)) or (is_full and not following[:1].isupper())
 
 
 def _cut(line: str) -> list[str]:
