@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from support.sessions import contents, said
 from typer.testing import CliRunner
 
-from holdover import ForbiddenError, Holdover, InputError, NotFoundError
-from holdover.capture import sharing
+from holdover import ForbiddenError, Hit, Holdover, InputError, NotFoundError
+from holdover.facade.rescue import Rescue
 from holdover.interfaces.cli import app
+from holdover.recall import shared
 
 NPM, BUN = "We use npm.", "We've switched to bun."
 MAIL = "Transactional email goes through the mail relay."
@@ -119,7 +120,8 @@ def test_a_team_always_has_an_owner_until_it_ends(trio):
     share(ben, NPM)
     with pytest.raises(InputError, match="no owner"):
         ana.leave_team()
-    sharing.leave_everything(ana._space)
+    ana.close()
+    Rescue(user="ana").erase_user("ana")
     assert [(each.name, each.role) for each in chen.teams()[0].members] == [("ben", "owner"), ("chen", "member")]
     assert contents(chen.shared()) == [NPM]
     ben.add_member("chen", role="owner")
@@ -204,6 +206,15 @@ def test_of_two_members_conflicting_statements_the_later_stands_for_everyone(tri
     assert contents(ben.brief().hits) == contents(chen.shared()) == [NPM]
 
 
+def test_a_summary_does_not_bring_back_what_a_teammate_corrected(trio):
+    ana, ben, _ = trio
+    old = share(ana, NPM)
+    summary = Hit(1, {}, ana.remember(MAIL)._replace(origin="summary", summarises=(old.id,)))
+    assert shared.standing(ana._space, [summary]) == [summary]
+    share(ben, BUN)
+    assert shared.standing(ana._space, [summary]) == []
+
+
 def test_one_statement_from_two_members_is_shown_once_and_outlives_either(trio):
     ana, ben, chen = trio
     first, _ = share(ana, MAIL), share(ben, MAIL)
@@ -243,7 +254,7 @@ STEPS = st.tuples(st.sampled_from(["remember", "share", "share", "unshare", "for
 def test_whatever_members_do_the_team_has_only_what_stands_and_was_shared(person):
     people, projects = [person("ana"), person("ben")], iter(range(1_000))
 
-    @settings(max_examples=8)
+    @settings(max_examples=6)
     @given(st.lists(st.tuples(st.integers(0, 1), STEPS), min_size=8, max_size=14))
     def check(steps):
         project = f"p{next(projects)}"

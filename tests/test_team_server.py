@@ -1,6 +1,7 @@
 """The hooks, the tools and the commands against a real server."""
 
 import json
+import os
 import re
 import stat
 
@@ -21,7 +22,7 @@ SECRET = "sk-ant-api03-" + "Zx9Qw7Er5Ty3Ui1Op" * 5
 
 @pytest.fixture
 def network(machine):
-    with team_server(machine.root / "server") as running:
+    with team_server(os.environ.get("HOLDOVER_DATABASE") or machine.root / "server") as running:
         yield running
 
 
@@ -55,6 +56,7 @@ def in_outbox(member):
         return str(outbox._store.database.rows("SELECT content FROM turns"))
 
 
+@pytest.mark.both_stores
 def test_what_one_member_says_and_shares_reaches_another_until_they_are_removed(machine, member, ana, session):
     ben = member("ben", "my copy 店", "https://ben:hunter2@GIT.example.com/acme/shop")
     assert "nothing is remembered yet" in ana.hook(session.start())[1]
@@ -228,7 +230,7 @@ def test_the_commands_act_on_the_server_or_say_that_they_cannot(machine, network
     assert "never jest" in ana.run("recall", "vitest", "--history")
     ana.run("projects", "--move", SHOP, "shop")
     assert "* shop  1 memory" in ana.run("projects")
-    for arguments in (["export", "a.zip"], ["backup", "list"], ["erase", "--user", "ana"], ["list", "--user", "ben"]):
+    for arguments in (["export"], ["backup", "list"], ["erase", "--user", "ana"], ["list", "--user", "ben"]):
         with pytest.raises(InputError, match="HOLDOVER_SERVER=off"):
             ana.run(*arguments)
     network.fault = "down"

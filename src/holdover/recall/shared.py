@@ -58,7 +58,7 @@ def for_prompt(space: Workspace, query: Query, own: list[Hit], session: str | No
 def for_search(
     space: Workspace, search: Callable[[Workspace], list[Hit]], limit: int, all_projects: bool = False
 ) -> list[Hit]:
-    own = search(space)
+    own = search(space := space._replace(query_vectors={}))
     if not (joined := _readable(space, all_projects)):
         return own
     from holdover.recall.repeats import Said

@@ -67,8 +67,9 @@ class Connection:
     @cached_property
     def _client(self) -> httpx2.Client:
         url = httpx2.URL(self.address)
-        # A proxy named in the environment is for other machines. Plain http is spared loading the certificates.
-        return httpx2.Client(trust_env=not is_loopback(url.host), verify=url.scheme == "https")
+        if url.scheme == "http":  # a proxy named in the environment would see the token, and no certificate is needed
+            return httpx2.Client(trust_env=False, verify=False)
+        return httpx2.Client(trust_env=not is_loopback(url.host), verify=httpx2.create_ssl_context())
 
     def _answer(self, response: httpx2.Response) -> Any:
         status, answer = response.status_code, None
