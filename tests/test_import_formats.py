@@ -265,11 +265,8 @@ def test_instructions_become_statements_that_stand_alone(mem, machine, saved):
         "Billing: Test it: Rename the ledger",
         "Billing: Test it: `make test-billing`",
     ]
-    assert (report.projects, report.skipped["block of code"], report.skipped["todo that is ticked off"]) == (
-        ["shop"],
-        1,
-        1,
-    )
+    assert report.projects == ["shop"]
+    assert {"block of code": 1, "todo that is ticked off": 1}.items() <= report.skipped.items()
     assert report.places["block of code"].endswith("line 17")
     assert "Rename the ledger" in mem.memories(type="todo", all_projects=True)[0].content
 

@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from datetime import datetime
-from itertools import batched
+from itertools import batched, islice
 from typing import NamedTuple
 
 from holdover.capture import imported, intake
@@ -22,7 +22,7 @@ from holdover.upkeep.importing.run import Run
 MOST_QUESTIONS = 20
 MOST_PROPOSED_TAGS = 10
 
-_BATCH = 50
+_BATCH, _AT_ONCE = 50, 17
 # Judging takes most of the time. Past this many entries, each is compared only with the very nearest.
 _MANY_ENTRIES, _FEW_CANDIDATES = 500, 6
 _LOCK_SECONDS = 0.1  # a hook waits a quarter of a second to record a read
@@ -51,7 +51,7 @@ def take(run: Run, source: Input, entries: list[Entry]) -> Iterator[float]:
             run.memories += len(waiting)
             run.projects.update(each.project for each in waiting)
         else:
-            _store(run, source, deque((each, _draft(run, source, each, undated)) for each in waiting))
+            _store(run, source, ((each, _draft(run, source, each, undated)) for each in waiting))
         yield min(1, (number + 1) * _BATCH / len(entries))
 
 
@@ -120,24 +120,31 @@ def _draft(run: Run, source: Input, waiting: _Waiting, undated: datetime) -> Dra
     return Draft(memory, new.encoded._replace(terms=terms_of(memory)), new.waiting_tags)
 
 
-def _store(run: Run, source: Input, drafts: deque[tuple[_Waiting, Draft]]) -> None:
+def _store(run: Run, source: Input, drafts: Iterator[tuple[_Waiting, Draft]]) -> None:
+    """Drafting is done between transactions, which leaves the lock free for others. If it is too quick, we wait."""
+    ready, free_until = deque(islice(drafts, _AT_ONCE)), 0.0
+    while ready:
+        time.sleep(max(0, free_until - time.monotonic()))
+        with reconciling(run.space):
+            began = time.monotonic()
+            _store_once(run, source, *ready.popleft())
+            while ready and time.monotonic() < began + _LOCK_SECONDS:
+                _store_once(run, source, *ready.popleft())
+        free_until = (ended := time.monotonic()) + min(ended - began, _LOCK_SECONDS) / 2
+        ready += islice(drafts, _AT_ONCE - len(ready))
+
+
+def _store_once(run: Run, source: Input, waiting: _Waiting, new: Draft) -> None:
     """An entry and the record of it are written together, so a killed import goes on where it stopped."""
     ledger = run.space.store.table(ImportedEntries)
-    while drafts:
-        with reconciling(run.space):
-            deadline = time.monotonic() + _LOCK_SECONDS
-            while drafts:
-                waiting, new = drafts.popleft()
-                if ledger.has_any(waiting.keys):  # earlier in this batch, or by another process
-                    run.skip("entry that was imported before", f"{source.name}, {waiting.entry.place}")
-                else:
-                    ledger.add(waiting.keys)
-                    _store_one(run, source, waiting, new)
-                if time.monotonic() > deadline:
-                    break
+    if ledger.has_any(waiting.keys):  # earlier in this batch, or by another process
+        run.skip("entry that was imported before", f"{source.name}, {waiting.entry.place}")
+    else:
+        ledger.add(waiting.keys)
+        _reconcile(run, source, waiting, new)
 
 
-def _store_one(run: Run, source: Input, waiting: _Waiting, new: Draft) -> None:
+def _reconcile(run: Run, source: Input, waiting: _Waiting, new: Draft) -> None:
     entry, space = waiting.entry, run.space._replace(project=waiting.project)
     if run.memories > _MANY_ENTRIES and space.settings.candidates > _FEW_CANDIDATES:
         space = space._replace(settings=space.settings._replace(candidates=_FEW_CANDIDATES))
