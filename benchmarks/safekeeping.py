@@ -20,6 +20,7 @@ import corpus
 
 from holdover import Holdover, Rescue
 
+corpus._MOST_EMBEDDED = 50  # only the size of the vectors matters here
 _BACKUPS, _KILLS = 5, 8
 _ROTATE = "import holdover.upkeep.rotation; from holdover import Rescue; print(flush=True); Rescue().rotate_key()"
 _MIGRATE = (

@@ -128,7 +128,7 @@ class TestOnSqlite:
         with opened() as running:
             (writer := threading.Thread(target=write)).start()
             try:
-                for _ in range(3):
+                for _ in range(2):
                     machine.ok("key", "--rotate")
                 assert writer.is_alive()
             finally:

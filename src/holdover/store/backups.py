@@ -3,7 +3,7 @@
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
@@ -11,15 +11,18 @@ from typing import Literal, NamedTuple, cast, get_args
 
 from holdover.errors import StoreError, StoreKeyError
 from holdover.files import make_private_folder, put_in_place
+from holdover.store import migrations
 from holdover.store.keys import Key
 from holdover.store.locks import file_lock
+from holdover.store.making import creating, remove_database
 from holdover.store.places import Place
-from holdover.store.sqlite import BEING_ERASED, DamagedError, Sqlite, creating, remove_database, unlock
+from holdover.store.sqlite import BEING_ERASED, DamagedError, Sqlite, unlock
 
 # The last two are what a restore found in its way.
 BackupKind = Literal["daily", "manual", "migration", "replaced", "damaged"]
 
 _LONG_WAIT_SECONDS = 600
+_CACHE_KIB = 64_000  # this work jumps about the whole file, and each page that it misses is decrypted again
 _STAMP = "%Y%m%dT%H%M%SZ"
 _NAME = re.compile(rf"(\d{{8}}T\d{{6}}Z)-({'|'.join(get_args(BackupKind))})")
 
@@ -74,6 +77,14 @@ class Backups:
                 copy.verify()
             return _described(put_in_place(draft, self.place_for(kind, now)))
 
+    def upgrade(self, database: Sqlite) -> None:
+        """Of several processes that meet an old format, one takes the backup and none runs ahead of it."""
+        with self.locked(self.place.settings.lock_seconds):
+            if migrations._version(database) < len(migrations.MIGRATIONS):
+                with suppress(DamagedError):  # it cannot be copied, and what is left of it must still open
+                    self.take("migration", datetime.now(UTC))
+                migrations.migrate(database)
+
     def prune(self, before: datetime) -> None:
         for backup in self.listing():
             if backup.at < before:
@@ -88,7 +99,9 @@ class Backups:
         return True
 
     def opened(self, file: str | Path) -> closing[Sqlite]:
-        return closing(unlock(Path(file), self.key, self.place.settings.lock_seconds))
+        database = unlock(Path(file), self.key, self.place.settings.lock_seconds)
+        database.rows(f"PRAGMA cache_size = -{_CACHE_KIB}")
+        return closing(database)
 
     @contextmanager
     def draft(self, name: str = "draft") -> Iterator[Path]:

@@ -9,8 +9,9 @@ from holdover.errors import StoreError, StoreKeyError
 from holdover.files import put_in_place
 from holdover.store.audit import Audit
 from holdover.store.backups import Backup, Backups
+from holdover.store.making import creating, outdate_indexes, remove_database
 from holdover.store.migrations import migrate
-from holdover.store.sqlite import DamagedError, Sqlite, creating, outdate_indexes, remove_database
+from holdover.store.sqlite import DamagedError, Sqlite
 
 # What is not taken back in time: what was done and spent, and what the person asked to have kept out.
 _CARRIED = {
@@ -25,9 +26,8 @@ _PAGE_ROWS = 5_000
 
 
 def prepare(backups: Backups, backup: Backup, draft: Path) -> None:
-    """Fills the draft with the backup, checked and in today's format."""
+    """Fills the draft with a sound backup, in today's format."""
     with backups.opened(backup.file) as source, closing(Sqlite(draft, backups.key, 0)) as copy:
-        source.verify()
         copy.overwrite_with(source)
         migrate(copy)
 

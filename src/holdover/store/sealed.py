@@ -10,7 +10,8 @@ from holdover.errors import StoreError
 from holdover.files import make_private_folder, put_in_place
 from holdover.settings import config_folder
 from holdover.store.keys import Key
-from holdover.store.sqlite import Sqlite, remove_database
+from holdover.store.making import remove_database
+from holdover.store.sqlite import Sqlite
 
 _LOCK_SECONDS = 5
 

@@ -6,19 +6,16 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import apsw
 
 from holdover.errors import StoreError, StoreKeyError
-from holdover.files import make_private_folder
 from holdover.settings import Settings
 from holdover.store import migrations
 from holdover.store.keys import Key
-from holdover.store.locks import file_lock
-from holdover.store.migrations import _version, migrate
+from holdover.store.migrations import _version
 from holdover.store.places import Place
 
 if TYPE_CHECKING:
@@ -204,14 +201,17 @@ def open_sqlite(home: Path, settings: Settings, secret: str | None) -> Sqlite:
             _backups(place).finish_erasing_user()
         key = place.key()
         if not place.file.exists():
-            _create(place, key)
+            from holdover.store.making import create
+
+            create(place, key)
         elif not place.file.stat().st_size:
             raise _damaged(place.file, "it is empty")
     except OSError as error:
         raise StoreError(f"Cannot set up the store in {home}: {error}.") from error
     database = unlock(place.file, key, settings.lock_seconds)
     try:
-        _upgrade(database, place)
+        if _version(database) < len(migrations.MIGRATIONS):
+            _backups(place).upgrade(database)
     except BaseException:
         database.close()
         raise
@@ -230,64 +230,6 @@ def unlock(path: Path, key: Key, lock_seconds: float) -> Sqlite:
             with suppress(StoreKeyError):
                 return Sqlite(path, earlier, lock_seconds)
         raise
-
-
-def key_for(home: Path, settings: Settings, secret: str | None) -> Key:
-    return Place(home, settings, secret).key()
-
-
-def store_file(home: Path, user: str) -> Path:
-    return Place(home, Settings(user=user), None).file
-
-
-@contextmanager
-def creating(place: Place) -> Iterator[None]:
-    """Held by whoever puts a file in the store's place."""
-    make_private_folder(place.home)
-    with file_lock(place.file.parent / "create.lock", max(place.settings.lock_seconds, 5)) as won:
-        if not won:
-            raise StoreError(f"Another program is still creating {place.file}.")
-        yield
-
-
-def remove_database(file: str | Path) -> None:
-    for ending in ("-wal", "-shm", "-journal", ""):
-        Path(f"{file}{ending}").unlink(missing_ok=True)
-
-
-def outdate_indexes(database: Sqlite, user: str) -> None:
-    """For a file that takes another's place. No process has seen this count, so each reads its index again."""
-    database.rows(
-        "INSERT OR REPLACE INTO counters (user_id, name, value) VALUES (:user, 'removals', :value)",
-        {"user": user, "value": int.from_bytes(os.urandom(6))},
-    )
-
-
-def _create(place: Place, key: Key) -> None:
-    """Built aside and renamed, so that a file in its place is always a whole store."""
-    with creating(place):
-        if place.file.exists():
-            return
-        if any(place.backups.glob("*.db")):  # an empty store would pass for the real one, and outlast its backups
-            raise DamagedError(f"{place.file} is missing, but has backups. `holdover doctor` says how to get it back.")
-        for leftover in (place.file, draft := place.file.with_suffix(".draft")):
-            remove_database(leftover)
-        draft.touch(mode=0o600)
-        with closing(Sqlite(draft, key, place.settings.lock_seconds)) as database:
-            migrate(database)
-            outdate_indexes(database, place.settings.user)
-            database.rows("PRAGMA journal_mode = WAL")
-        draft.replace(place.file)
-
-
-def _upgrade(database: Sqlite, place: Place) -> None:
-    if _version(database) < len(migrations.MIGRATIONS):
-        # Of several processes, one takes the backup and none runs ahead of it.
-        with (backups := _backups(place)).locked(place.settings.lock_seconds):
-            if _version(database) < len(migrations.MIGRATIONS):
-                with suppress(DamagedError):  # it cannot be copied, and what is left of it must still open
-                    backups.take("migration", datetime.now(UTC))
-                migrate(database)
 
 
 def _backups(place: Place) -> Backups:

@@ -20,11 +20,12 @@ from holdover.store import Store
 from holdover.store.backups import Backups
 from holdover.store.database import Clock, Driver
 from holdover.store.erasing import Erasing
+from holdover.store.making import remove_database
 from holdover.store.migrations import migrate
 from holdover.store.opening import open_database
 from holdover.store.places import Place
 from holdover.store.sealed import seal, unseal
-from holdover.store.sqlite import BEING_ERASED, DamagedError, Sqlite, remove_database
+from holdover.store.sqlite import BEING_ERASED, DamagedError, Sqlite
 from holdover.upkeep import tokens
 from holdover.upkeep.sessions import Sessions
 from holdover.workspace import Workspace
@@ -144,7 +145,8 @@ def _clean(backups: Backups, file: Path, erasures: list[Erasure], clock: Clock) 
     """The work is done on a copy, so a kill cannot harm it."""
     try:
         with backups.opened(file) as original:  # closing it folds in a damaged store's log
-            original.verify()
+            if not original.has_table("migrations"):
+                raise DamagedError(f"{file} is empty.")
         with backups.draft() as draft:
             shutil.copyfile(file, draft)
             with backups.opened(draft) as copy:

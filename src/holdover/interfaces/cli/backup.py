@@ -8,6 +8,7 @@ import typer
 from holdover import InputError, Rescue
 from holdover.interfaces.cli.options import Json, User, open_store
 from holdover.interfaces.cli.output import bold, dim, print_json, say
+from holdover.interfaces.opening import require_local
 
 if TYPE_CHECKING:
     from holdover.store.backups import Backup
@@ -27,6 +28,7 @@ def backup(
     """Make, list or restore encrypted backups."""
     if name is not None and action != "restore":
         raise InputError("Only `holdover backup restore` takes a name.")
+    require_local()
     if action == "restore":
         _restore(Rescue(user=user, interface="cli"), name, yes, as_json)
     elif action == "list":

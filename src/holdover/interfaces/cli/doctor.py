@@ -5,6 +5,7 @@ import typer
 from holdover import HoldoverError, Rescue
 from holdover.interfaces.cli.options import Json, User
 from holdover.interfaces.cli.output import bold, dim, print_fields, print_json, say
+from holdover.settings import load_settings
 from holdover.upkeep.doctor.findings import Check, fault, findings_of
 
 _LOCK_SECONDS = 10
@@ -30,6 +31,11 @@ def _checks(user: str | None) -> list[Check]:
     from holdover.interfaces.checkup import installation
 
     try:
+        if (settings := load_settings()).has_server:
+            from holdover.interfaces.remote.memory import Remote
+
+            with Remote(settings, "cli") as remote:
+                return [installation(user)[0], *remote.checkup()]
         rescue = Rescue(user=user, interface="cli", lock_seconds=_LOCK_SECONDS)
     except HoldoverError as error:
         return [Check("Settings", "cannot be read", [fault(str(error), "Correct it, then run this again.")])]

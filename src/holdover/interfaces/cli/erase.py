@@ -13,6 +13,7 @@ from holdover.interfaces.cli.backup import Yes
 from holdover.interfaces.cli.memories import holding
 from holdover.interfaces.cli.options import Json, open_store, project_given
 from holdover.interfaces.cli.output import print_json, print_memories, say
+from holdover.interfaces.opening import require_local
 from holdover.text.lines import counted, one_line
 
 
@@ -30,8 +31,10 @@ def erase(
     if memory_id is not None:
         _memory(memory_id, project, user, yes, as_json)
     elif project is not None:
+        require_local()
         _project(project, user, yes, as_json)
     elif user is not None:
+        require_local()
         _confirm(yes, f"This destroys everything of the user {user!r}, and all their backups.", user)
         Rescue(user=user, interface="cli").erase_user(user)
         _report({"erased_user": user}, f"Erased the user {user!r}.", as_json)
@@ -89,7 +92,7 @@ def _confirm(yes: bool, question: str, name: str | None = None) -> None:
 
 @contextmanager
 def _telling_of_lost_backups(memory: Holdover) -> Iterator[None]:
-    before = [] if memory.settings.database else memory.backups()
+    before = [] if memory.settings.database or memory.settings.has_server else memory.backups()
     yield
     for backup in before:
         if not Path(backup.file).exists():
