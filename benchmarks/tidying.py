@@ -54,9 +54,7 @@ def measure(size: int, folder: str) -> float:
         print(f"{size:,}: first run {first:.1f} s {counts}; the next {seconds(memory.tidy):.1f} s")
     for name, times in busy.items():
         ratio, p95 = median(times) / median(quiet[name]), quantiles(times, n=20, method="inclusive")[-1]
-        print(
-            f"  {name} meanwhile: {ratio:.2f}x its quiet median; p95 {p95 * 1e3:.0f} ms, worst {max(times) * 1e3:.0f} ms"
-        )
+        print(f"  {name} meanwhile: {ratio:.2f}x as long; p95 {p95 * 1e3:.0f} ms, worst {max(times) * 1e3:.0f} ms")
     return first
 
 

@@ -61,7 +61,12 @@ def live(memory: Holdover, clock: Clock, sets: list[dict], *, step: int, noise: 
     """A session every `step` days, each with `noise` statements that never matter again."""
     rng, days = random.Random(5), range(0, 365, step)
     facts = [text for each in sets for text in each["memories"]]
-    questions = [(p["text"], each["memories"][p["wanted"]]) for each in sets for p in each["prompts"] if p["wanted"] is not None]  # fmt: skip
+    questions = [
+        (prompt["text"], each["memories"][prompt["wanted"]])
+        for each in sets
+        for prompt in each["prompts"]
+        if prompt["wanted"] is not None
+    ]
     # Every third fact is made ordinary, so that ageing has true and wanted things to get wrong.
     ordinary = {"type": "fact", "importance": 2}
     kept = [memory.remember(text, **ordinary if place % 3 == 0 else {}) for place, text in enumerate(facts)]
@@ -88,7 +93,11 @@ def live(memory: Holdover, clock: Clock, sets: list[dict], *, step: int, noise: 
         if number % read_every == 0 or day == days[-1]:
             readings.append(_reading(memory, day, questions))
         clock.now += timedelta(step)
-    gone = sum(memory.history(memory_id)[-1].status != "active" or memory.get(memory_id).reason == "replaced" for memory_id in important)  # fmt: skip
+    # One that was merged into a fuller wording lives on in that.
+    gone = sum(
+        memory.history(each.id)[-1].status != "active" or each.reason == "replaced"
+        for each in memory.get_many(important)
+    )
     return Year(readings, prompts, stale_shown, len(important), gone)
 
 

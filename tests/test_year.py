@@ -24,3 +24,13 @@ def test_after_a_year_the_store_is_as_small_as_sharp_and_as_true():
     assert last.hit_at_5 >= first.hit_at_5 > 0.8
     assert (lived.stale_shown, lived.important_gone) == (0, 0)
     assert lived.important >= 3
+
+
+def test_a_family_of_look_alikes_gives_way_to_a_memory_that_stands_alone_unless_one_is_named(mem):
+    for name in "kobi tava moma tako kugu gezo kana nure sage fose".split():  # noqa: SIM905
+        mem.remember(f"The search team owns {name}, which is where rankings are configured.", type="fact")
+    alone = mem.remember("The leaderboard keeps only the best thousand players.", type="fact")
+    signals = {hit.key: hit.signals for hit in mem.recall("Where do rankings come from?", 11)}
+    assert signals.pop(alone.id).get("one_of_many", 0) > -0.05
+    assert all(each["one_of_many"] < -0.1 for each in signals.values())
+    assert "gezo" in mem.recall("Who owns gezo?")[0].content

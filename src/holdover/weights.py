@@ -10,7 +10,7 @@ WEIGHTS_FILE = Path(__file__).with_name("weights.json")  # written by benchmarks
 # The tuning sets have too few cases of these.
 UNFITTED = {"requested": 0.6, "caution": 0.25, "guessed_meaning": 1.6, "rerank": 0.03}
 # These depend on the order that the others give.
-UNFITTED |= {"like_a_better": 0.3, "beside_a_better": 0.04}
+UNFITTED |= {"like_a_better": 0.3, "beside_a_better": 0.04, "one_of_many": 0.35}
 # The most that each adds to a memory, as a share of its relevance, so that none can lift an irrelevant one.
 BOOSTS = {
     "type": 0.15,

@@ -13,7 +13,7 @@ from holdover.recall.query import Query, among_speakers
 from holdover.recall.routes import Search
 from holdover.recall.signals import Levels, memory_levels
 from holdover.recall.surroundings import neighbours, turn_levels
-from holdover.recall.variety import variety_levels
+from holdover.recall.variety import crowd_levels, variety_levels
 from holdover.store.index.arrays import Mask, Scores
 from holdover.store.searchable import Encoded, Filter, SearchableTable
 from holdover.text.terms import terms
@@ -109,19 +109,22 @@ def _ranked(search: Search, count: int, weights: Mapping[str, float], also: str)
         return ranking
     named = (turn_levels if search.of_turns else memory_levels)(search, slots)
     levels, parts = _weighed(named, weights)
-    if search.of_turns:
-        variety = variety_levels(search, slots, parts.sum(axis=1), weights)
-        levels, parts = map(np.hstack, zip((levels, parts), _weighed(variety, weights), strict=True))
-        named |= variety
+    relevances = parts[:, [name in RELEVANCE for name in named]].sum(axis=1)
+    variety = (
+        variety_levels(search, slots, parts.sum(axis=1), weights)
+        if search.of_turns
+        else crowd_levels(search, slots, relevances)
+    )
+    levels, parts = map(np.hstack, zip((levels, parts), _weighed(variety, weights), strict=True))
     order = np.lexsort((-slots, -index.times[slots], -parts.sum(axis=1)))
     found = {name: np.zeros(len(slots), np.bool_) for name in routes}
     for name, nominated in routes.items():
         found[name][slots.searchsorted(nominated)] = True
     return ranking._replace(
         keys=[index.keys[slot] for slot in slots[order].tolist()],
-        names=list(named),
+        names=[*named, *variety],
         levels=levels[order],
-        relevances=parts[:, [name in RELEVANCE for name in named]].sum(axis=1)[order].tolist(),
+        relevances=relevances[order].tolist(),
         routes={name: are_found[order] for name, are_found in found.items()},
     )
 

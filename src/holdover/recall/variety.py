@@ -1,4 +1,4 @@
-"""Five turns that each say something else serve better than the best one and its four closest likes."""
+"""Five results that each say something else serve better than the best one and its four closest likes."""
 
 from collections.abc import Mapping
 
@@ -6,9 +6,11 @@ import numpy as np
 
 from holdover.recall.routes import Search
 from holdover.recall.signals import Levels
-from holdover.store.index.arrays import Scores, Slots
+from holdover.store.index.arrays import Scores, Slots, best
 
 _LEADERS = 5
+_CROWD, _LOOK_ALIKES = 32, 8
+_RELATED, _ALIKE = 0.3, 0.7  # cosines
 
 
 def variety_levels(search: Search, slots: Slots, scores: Scores, weights: Mapping[str, float]) -> Levels:
@@ -23,6 +25,18 @@ def variety_levels(search: Search, slots: Slots, scores: Scores, weights: Mappin
         np.maximum(likeness, np.einsum("ij,j->i", directions, directions[leader]), out=likeness, where=are_left)
         together[are_left & (sessions == sessions[leader])] = 1
     return {"like_a_better": -likeness, "beside_a_better": -together}
+
+
+def crowd_levels(search: Search, slots: Slots, relevances: Scores) -> Levels:
+    """Notes breed families of look-alikes. One of those must match better than a memory that stands alone."""
+    crowding = np.zeros(len(slots), np.float32)
+    if search.probe and len(slots) > _LOOK_ALIKES:
+        directions, crowd = search.probe.vectors.directions(slots), best(relevances, _CROWD)
+        cosines = directions @ directions[crowd].T
+        cosines[crowd, np.arange(len(crowd))] = 0
+        likeness = np.sort(cosines)[:, -_LOOK_ALIKES:].mean(axis=1)
+        crowding = np.clip((likeness - _RELATED) / (_ALIKE - _RELATED), 0, 1)
+    return {"one_of_many": -crowding * np.maximum(relevances, 0)}
 
 
 def _centred(search: Search, slots: Slots) -> Scores:
