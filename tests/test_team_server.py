@@ -7,7 +7,7 @@ import stat
 
 import pytest
 from support.machine import git
-from support.sessions import Session
+from support.sessions import Session, contents
 from support.team import Member, team_server
 from typer.testing import CliRunner
 
@@ -230,7 +230,16 @@ def test_the_commands_act_on_the_server_or_say_that_they_cannot(machine, network
     assert "never jest" in ana.run("recall", "vitest", "--history")
     ana.run("projects", "--move", SHOP, "shop")
     assert "* shop  1 memory" in ana.run("projects")
-    for arguments in (["export"], ["backup", "list"], ["erase", "--user", "ana"], ["list", "--user", "ben"]):
+    assert "Wrote 1 memory" in ana.run("export", "--output", machine.root / "mine.jsonl")
+    with Holdover(machine.root / "copy", embedding=False) as copy:
+        copy.import_from(machine.root / "mine.jsonl")
+        assert contents(copy.memories(all_projects=True)) == ["We use vitest here, never jest."]
+    for arguments in (
+        ["projects", "--separate"],
+        ["backup", "list"],
+        ["erase", "--user", "ana"],
+        ["list", "--user", "ben"],
+    ):
         with pytest.raises(InputError, match="HOLDOVER_SERVER=off"):
             ana.run(*arguments)
     network.fault = "down"

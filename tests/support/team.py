@@ -44,12 +44,14 @@ class _Forwarder(BaseHTTPRequestHandler):
             headers = {name: self.headers[name] for name in ("Authorization", "Content-Type")}
             answer = network.served.stranger.request(self.command, self.path, content=body, headers=headers)
             if network.fault != "loses answers":
-                self._answer(answer.status_code, answer.content)
+                self._answer(answer.status_code, answer.content, answer.headers.get("Content-Disposition"))
 
     do_GET = do_POST = do_PATCH = do_DELETE = forward
 
-    def _answer(self, status, content):
+    def _answer(self, status, content, disposition=None):
         self.send_response(status)
+        if disposition:
+            self.send_header("Content-Disposition", disposition)
         self.send_header("Content-Length", str(len(content)))
         self.end_headers()
         self.wfile.write(content)

@@ -16,9 +16,12 @@ def open_memory(
         return Holdover(user=user, project=project, model=model, interface=interface, server="", **given)
     if user is not None:
         raise InputError("On a server the token says who you are. Leave out --user, or set HOLDOVER_SERVER=off.")
-    from holdover.interfaces.remote.memory import Remote
+    if interface == "hook":  # which uses none of those methods, and would take twice as long with their imports
+        from holdover.interfaces.remote.client import Client
+    else:
+        from holdover.interfaces.remote.memory import Remote as Client  # type: ignore[assignment]
 
-    remote = Remote(settings, interface)
+    remote = Client(settings, interface)
     try:
         if interface == "cli":
             remote.catch_up()

@@ -128,6 +128,9 @@ class Client:
     def has_slow_work(self) -> bool:
         return False
 
+    def queue_embedding(self) -> bool:
+        return False
+
     def retry_now(self) -> None:
         self.outbox.retry_now()
 

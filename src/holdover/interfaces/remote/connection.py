@@ -2,8 +2,8 @@
 
 import json
 import threading
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -11,13 +11,13 @@ from typing import Any
 import httpx2
 
 from holdover import __version__
-from holdover.errors import ForbiddenError, InputError, NotFoundError, ServerError
+from holdover.errors import ForbiddenError, HoldoverError, InputError, NotFoundError, ServerError
 from holdover.interfaces.remote.address import is_loopback, token_for
 from holdover.memory import to_plain
 from holdover.text.lines import one_line
 
 PATIENT_SECONDS = 60  # for a person or a worker. A hook waits `server_seconds`
-_ERRORS = {403: ForbiddenError, 404: NotFoundError, 422: InputError}
+_ERRORS: dict[int, type[HoldoverError]] = {403: ForbiddenError, 404: NotFoundError, 422: InputError}
 _LONGEST_MESSAGE = 400
 
 
@@ -44,25 +44,37 @@ class Connection:
         query: Mapping[str, Any] | None = None,
         seconds: float = PATIENT_SECONDS,
     ) -> Any:
+        content = None if body is None else json.dumps(to_plain(body)).encode()
+        parts = self._parts(path, query or {}, seconds)
+        with self._explaining(seconds):
+            response = _within(seconds, lambda: self._client.request(method, content=content, **parts))
+        return self._answer(response)
+
+    def download(self, path: str, query: Mapping[str, Any]) -> Iterator[bytes]:
+        """It may take any time, as long as it keeps coming."""
+        parts = self._parts(path, query, PATIENT_SECONDS)
+        with self._explaining(PATIENT_SECONDS), self._client.stream("GET", **parts) as response:
+            if not response.is_success or "Content-Disposition" not in response.headers:
+                response.read()
+                raise self._refusal(response)
+            yield from response.iter_bytes()
+
+    def _parts(self, path: str, query: Mapping[str, Any], seconds: float) -> dict[str, Any]:
         # Read each time, so that a new token takes effect in sessions that are running.
         headers = {"Authorization": f"Bearer {self._token or token_for(self.address)}"}
         headers |= {"Content-Type": "application/json", "User-Agent": f"holdover/{__version__}"}
-        content = None if body is None else json.dumps(to_plain(body)).encode()
-        params = {name: value for name, value in (query or {}).items() if value is not None}
-        url = f"{self.address}/v1{path}"
+        params = {name: value for name, value in query.items() if value is not None}
+        return {"url": f"{self.address}/v1{path}", "params": params, "headers": headers, "timeout": seconds}
+
+    @contextmanager
+    def _explaining(self, seconds: float) -> Iterator[None]:
         try:
-            response = _within(
-                seconds,
-                lambda: self._client.request(
-                    method, url, content=content, params=params, headers=headers, timeout=seconds
-                ),
-            )
+            yield
         except Empty, httpx2.TimeoutException:
             raise SlowServerError(f"{self.address} did not answer within {seconds:g} seconds.") from None
         except (httpx2.HTTPError, httpx2.InvalidURL, OSError) as error:
             cause = str(error).rstrip(".") or type(error).__name__
             raise ServerError(f"Cannot reach {self.address}: {cause}.") from None
-        return self._answer(response)
 
     @cached_property
     def _client(self) -> httpx2.Client:
@@ -72,22 +84,28 @@ class Connection:
         return httpx2.Client(trust_env=not is_loopback(url.host), verify=httpx2.create_ssl_context())
 
     def _answer(self, response: httpx2.Response) -> Any:
-        status, answer = response.status_code, None
-        with suppress(ValueError, RecursionError):
-            answer = response.json()
-        if status == httpx2.codes.NO_CONTENT or (response.is_success and answer is not None):
+        answer = _json_in(response)
+        if response.status_code == httpx2.codes.NO_CONTENT or (response.is_success and answer is not None):
             return answer
-        match answer:
-            case _ if status == httpx2.codes.UNAUTHORIZED:
-                raise ServerError(
-                    f"{self.address} does not accept your token. Give it a new one with "
-                    f"`holdover install --server {self.address}`."
-                )
+        raise self._refusal(response)
+
+    def _refusal(self, response: httpx2.Response) -> HoldoverError:
+        status = response.status_code
+        if status == httpx2.codes.UNAUTHORIZED:
+            fix = f"Give it a new one with `holdover install --server {self.address}`."
+            return ServerError(f"{self.address} does not accept your token. {fix}")
+        match _json_in(response):
             case {"error": {"message": str(message)}} if status in _ERRORS:
-                raise _ERRORS[status](one_line(message, _LONGEST_MESSAGE))
+                return _ERRORS[status](one_line(message, _LONGEST_MESSAGE))
             case {"error": {"message": str(message)}}:
-                raise ServerError(f"{self.address} answered: {one_line(message, _LONGEST_MESSAGE)}")
-        raise ServerError(f"{self.address} gave an answer that is not Holdover's (status {status}).")
+                return ServerError(f"{self.address} answered: {one_line(message, _LONGEST_MESSAGE)}")
+        return ServerError(f"{self.address} gave an answer that is not Holdover's (status {status}).")
+
+
+def _json_in(response: httpx2.Response) -> Any:
+    with suppress(ValueError, RecursionError):
+        return response.json()
+    return None
 
 
 def _within[Result](seconds: float, call: Callable[[], Result]) -> Result:

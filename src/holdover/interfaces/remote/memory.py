@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from holdover import Context, Hit, Memory, NotFoundError, Turn
 from holdover.capture.trust import Outcome
@@ -15,6 +15,10 @@ from holdover.recall.known import disguised
 from holdover.recall.lookup import checked_limit
 from holdover.recall.why import Explanation
 from holdover.teams import Team
+from holdover.upkeep.projects import ProjectGiven
+
+if TYPE_CHECKING:
+    from holdover.upkeep.exports.writing import Destination
 
 
 class Remote(RemoteUpkeep):
@@ -92,6 +96,18 @@ class Remote(RemoteUpkeep):
     def is_empty(self) -> bool:
         found = self.status()
         return not (found.turns or any(found.memories.values()) or self.teams(all_projects=True))
+
+    def export(self, to: Destination, *, format: str | None = None, project: ProjectGiven = None) -> dict[str, int]:
+        """Only the active memories are counted."""
+        from holdover.upkeep.exports.writing import format_of, writer_to
+
+        self.deliver()
+        name = self.in_project(project).project
+        held = [each for each in self.memories(all_projects=True) if each.origin != "summary"]
+        with writer_to(to) as write:
+            for chunk in self.connection.download("/export", {"format": format or format_of(to), "project": name}):
+                write(chunk)
+        return {"memory": sum(name in (None, each.project) for each in held)}
 
     def share(self, memory_id: str, *, sensitive: bool = False) -> Memory:
         return self._call(Memory, "POST", _about(memory_id, "/share"), {"sensitive": sensitive})
