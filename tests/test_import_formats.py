@@ -274,7 +274,7 @@ def test_instructions_become_statements_that_stand_alone(mem, machine, saved):
 @pytest.mark.parametrize("name", ["notes.txt", "notes"])
 def test_plain_text_with_a_note_on_each_line(mem, take, name):
     dated = "[2025-05-08] - We use pnpm\n2025-01-01: We use npm\n"
-    take(name, f"[ ] buy stamps\nshelves are oak\n\n• 午饭在十二点\n\n{dated}")
+    take(name, f"[ ] buy stamps\n\n\tshelves are oak\n\n• 午饭在十二点\n\n{dated}")
     assert stored(mem, "active") == ["We use pnpm", "buy stamps", "shelves are oak", "午饭在十二点"]
 
 

@@ -50,6 +50,18 @@ def test_a_dry_run_counts_the_same_and_writes_nothing(mem, machine, mixed):
     assert mem.import_from(mixed, dry_run=True)[1:3] == (0, 0)
 
 
+def test_on_postgresql(postgres, mixed):
+    with keywords_only(store=postgres.url) as memory:
+        assert (memory.import_from(mixed, dry_run=True)[1:3], memory.projects()) == ((3, 2), [])
+        assert [memory.import_from(mixed)[1:3] for _ in range(2)] == [(3, 2), (0, 0)]
+
+
+@pytest.mark.parametrize("given", [(), ("",), (["a.md"],), (io.StringIO("Shelves are oak"),)])
+def test_what_is_neither_a_path_nor_bytes_is_refused(mem, given):
+    with pytest.raises(InputError):
+        mem.import_from(*given)
+
+
 def test_a_servers_client_takes_only_conversations(mem, mixed):
     report = mem.import_from(mixed, conversations_only=True)
     assert (report.turns, stored(mem)) == (3, [])

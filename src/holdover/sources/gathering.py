@@ -41,6 +41,8 @@ def in_folder(folder: Path, unreadable: list[str]) -> Iterator[Input]:
 
 def of_stream(stream: IO[bytes], name: str, stack: ExitStack) -> Input:
     """It is kept aside, since a file is read once to check it and again to import it."""
+    if not hasattr(stream, "read") or not isinstance(stream.read(0), bytes):
+        raise InputError(f"What is imported must be a path or a binary stream, not {type(stream).__name__}.")
     kept = _kept_aside(stream, name, stack)
     size = kept.tell()
     return Input(name, lambda: nullcontext(_View(kept)), size, None)

@@ -17,6 +17,7 @@ SUFFIXES = (".md", ".markdown", ".mdc", ".txt", ".text")
 _INSTRUCTIONS = re.compile(r"(?:claude|agents|gemini)(?:\.local|\.override)?\.md(?:\.txt)?", re.I)
 _CLIENT_FOLDERS = (".claude", ".codex", ".gemini")
 _BINARY = re.compile(r"[\x00-\x08].{0,20}[\x00-\x08]|\A%PDF", re.S)
+_INDENT = re.compile(r"^[ \t]++(?![-*•+] |\d+[.)] )", re.M)
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -31,6 +32,8 @@ def recognises_instructions(source: Input) -> bool:
 
 def read(source: Input, surroundings: Surroundings) -> Iterator[Found]:
     text = whole_text(source)
+    if not re.search(r"\.(?:md|markdown)", source.place.name, re.I):  # only in Markdown does indenting mean code
+        text = _INDENT.sub("", text)
     fields, _ = statements.front_matter(text)
     day = _DAY.fullmatch(source.place.stem)  # as daily notes are named
     at = time_or_none(fields.get("updated") or fields.get("date") or (day and day[0]))

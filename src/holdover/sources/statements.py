@@ -21,7 +21,7 @@ _CODE = ("fence", "code_block")
 _BOLD_HEADING = 7  # a line in bold ranks below every real heading
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(?=[\w-]+:)(.*?)\n---[ \t]*(?:\n|$)", re.S)
 _FIELD = re.compile(r"^[ \t]*([\w-]+):[ \t]*(\S.*)$", re.M)
-_HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)|^[ \t]*</?[A-Za-z][\w-]*(?:\s[^<>\n]*)?>[ \t]*$", re.S | re.M)
+_HIDDEN = re.compile(r"(?<!`)<!--.{0,5000}?-->|^[ \t]*</?[A-Za-z][\w-]*(?:\s[^<>\n]*)?>[ \t]*$", re.S | re.M)
 _OTHER_BULLET = re.compile(r"^([ \t]*)(?:[•·▪◦–]|\d{1,2}、)[ \t]*", re.M)
 _BOLD_LINE = re.compile(r"\*\*([^*\n]{1,80}?)(?<![.!:。！：])\*\*(?:\n|$)")
 _SAYS_NOTHING = re.compile(r"\S+\.(?:md|txt)|(?:my |project )?(?:notes?|memory|memories)|笔记|备忘|", re.I)
@@ -52,7 +52,7 @@ def entries(text: str, like: Entry, *, title: str = "", is_index: bool = False) 
 
 @cache
 def _parser() -> MarkdownIt:
-    return MarkdownIt("commonmark", {"html": False}).enable("table").disable(["inline", "text_join"])
+    return MarkdownIt("commonmark", {"html": False, "maxNesting": 100}).enable("table").disable(["inline", "text_join"])
 
 
 class _Document:

@@ -49,6 +49,8 @@ def import_from(
     progress: Progress | None,
     conversations_only: bool = False,
 ) -> Imported:
+    if not given:
+        raise InputError("Name a file, a folder or a stream to import.")
     errors: list[str] = []
     with ExitStack() as stack:
         lots = [lot for each in given for lot in _lots(each, stack, errors)]
