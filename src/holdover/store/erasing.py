@@ -21,7 +21,6 @@ FREE_TEXT = (
     ("unread", "turn_key", "reply_to"),
     ("jobs", "subject", "error"),
     ("spool", "number", "content"),
-    ("marks", "id", "content"),
 )
 
 _GUARDS = {"receipts"}  # hashes, without which a request that is sent again would bring the memory back
@@ -143,8 +142,6 @@ class Erasing(Table):
             f"SELECT DISTINCT batch FROM unread WHERE user_id = :user AND turn_key IN (SELECT key FROM turns {mine})",
             project=project,
         )
-        spoken_in = self._column(f"SELECT DISTINCT session FROM turns {mine}", project=project)
-        self._delete("showings", "session", [*sessions, *spoken_in])
         self.note([*memories, *sessions])
         self.delete_about(memories)
         for table in tables_with(TURN_COLUMN):
