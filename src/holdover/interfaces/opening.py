@@ -19,7 +19,7 @@ def open_memory(
     if interface == "hook":  # which uses none of those methods, and would take twice as long with their imports
         from holdover.interfaces.remote.client import Client
     else:
-        from holdover.interfaces.remote.memory import Remote as Client  # type: ignore[assignment]
+        from holdover.interfaces.remote.memory import Remote as Client
 
     remote = Client(settings, interface)
     try:
