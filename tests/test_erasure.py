@@ -12,7 +12,7 @@ from holdover.capture import files, spool
 from holdover.facade.people import People
 from holdover.facade.tokens import Tokens
 from holdover.logs import log, log_to_file
-from holdover.store.erasing import FREE_TEXT, MEMORY_COLUMNS, PROJECT_COLUMN, TURN_COLUMN, schema
+from holdover.store.erasing import MEMORY_COLUMNS, PROJECT_COLUMN, TURN_COLUMN, free_text, schema
 from holdover.upkeep.backups import daily
 
 NARWHAL, KEPT = "The vault's codename is narwhal.", "Receipts are printed twice."
@@ -48,7 +48,7 @@ def test_every_table_is_tied_to_what_is_erased_or_known_to_hold_none_of_it():
         (name, each) for name, columns in schema().items() for each in {"content", "said", "text", "error"} & {*columns}
     }
     own_steps = {(name, "content") for name in ("memories", "turns", "files", "exchanges")}
-    assert worded <= own_steps | {(table, column) for table, _, column in FREE_TEXT}
+    assert worded <= own_steps | {(table, column) for table, _, column in free_text()}
 
 
 @pytest.mark.sqlite_only

@@ -15,14 +15,7 @@ from holdover.store.migrations import MIGRATIONS
 # A row belongs to a project if it has one of these columns, and that names the project or something in it.
 PROJECT_COLUMN, MEMORY_COLUMNS, TURN_COLUMN = "project", ("memory_id", "first_id", "last_id"), "turn_key"
 
-# The table, a column to find its rows by, and the column of text.
-FREE_TEXT = (
-    ("unread", "turn_key", "said"),
-    ("unread", "turn_key", "reply_to"),
-    ("jobs", "subject", "error"),
-    ("spool", "number", "content"),
-)
-
+_WITH_STEPS_OF_THEIR_OWN = ("memories", "turns", "files", "exchanges")
 _GUARDS = {"receipts"}  # hashes, without which a request that is sent again would bring the memory back
 _AT_ONCE = 500
 _NO_TURN: dict[str, Any] = {
@@ -43,6 +36,13 @@ def schema() -> dict[str, list[str]]:
 
 def tables_with(column: str) -> list[str]:
     return [name for name, columns in schema().items() if column in columns]
+
+
+def free_text() -> list[tuple[str, str, str]]:
+    """The table, a column to find its rows by, and the column of text."""
+    others = [table for table in tables_with("content") if table not in _WITH_STEPS_OF_THEIR_OWN]
+    named = [("unread", "turn_key", "said"), ("unread", "turn_key", "reply_to"), ("jobs", "subject", "error")]
+    return named + [(table, schema()[table][1], "content") for table in others]  # the column after the user's
 
 
 class Erasing(Table):
@@ -89,7 +89,7 @@ class Erasing(Table):
 
     def rewrite(self, change: Callable[[str], str]) -> None:
         """All free text that is not a memory, a turn or a file."""
-        for table, key, column in FREE_TEXT:
+        for table, key, column in free_text():
             for found, old in self.texts(table, key, column):
                 if old and (new := change(old)) != old:
                     where = f"user_id = :user AND {key} = :found AND {column} = :old"
@@ -147,7 +147,11 @@ class Erasing(Table):
         for table in tables_with(TURN_COLUMN):
             self._delete(table, TURN_COLUMN, turns)
         self._delete("jobs", "subject", [subject for subject in (*sessions, *batches) if subject])
-        self._delete("shown", "session", sessions)
+        # An app may use one session's name in several projects.
+        spoken_in = "SELECT DISTINCT session FROM turns WHERE user_id = :user AND project {} :project"
+        here, elsewhere = (self._column(spoken_in.format(side), project=project) for side in ("=", "<>"))
+        for table in set(tables_with("session")) - set(tables_with(PROJECT_COLUMN)):
+            self._delete(table, "session", {*sessions, *here} - {*elsewhere})
         self._update("teams", "project", project, {"project": None})  # the way to what was shared must stay
         for table in tables_with(PROJECT_COLUMN):
             self._rows(f"DELETE FROM {table} {mine}", project=project)
