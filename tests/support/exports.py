@@ -3,6 +3,7 @@
 import io
 import json
 from datetime import timedelta
+from operator import itemgetter
 
 from holdover import Holdover
 from holdover.capture import files, summaries
@@ -78,10 +79,11 @@ def tables(mem, but=("audit",)):
         columns = [name for name in model.columns() if (model.table, name) != ("files", "turn_key")]
         columns += ["terms"] * (model.table == "turns")
         where = "user_id = :user" + " AND session <> '/memories'" * (model.table == "turns")
-        order = " ORDER BY project, session, position" * (model.table == "turns")
+        order = " ORDER BY position" * (model.table == "turns")
         sql = f"SELECT {', '.join(columns)} FROM {model.table} WHERE {where}{order}"
         rows = mem._store.database.rows(sql, {"user": mem.settings.user})
-        found[model.table] = rows if order else sorted(rows, key=repr)
+        by_session = order and itemgetter(columns.index("project"), columns.index("session"))  # SQL sees them sealed
+        found[model.table] = sorted(rows, key=by_session or repr)
     return {table: rows for table, rows in found.items() if table not in but}
 
 

@@ -35,9 +35,9 @@ _to_json = json.JSONEncoder(ensure_ascii=False, default=lambda at: datetime.isof
 def export(space: Workspace, to: Destination, format: str | None, given: ProjectGiven) -> dict[str, int]:
     """Returns how many records there are of each kind."""
     store, counts = space.store, Counter[str]()
-    format = one_of(format, ExportFormat, "The format") if format else _format_of(to)
+    format = one_of(format, ExportFormat, "The format") if format else format_of(to)
     project = None if given is None else _project(space, given)
-    with _opened(to) as write, dumping(store, project) as dump:
+    with writer_to(to) as write, dumping(store, project) as dump:
         lines = (_json_lines if format == "jsonl" else _markdown)(dump, store.now(), project, counts)
         try:
             for some in batched(lines, _LINES_AT_ONCE, strict=False):
@@ -56,13 +56,13 @@ def _project(space: Workspace, given: ProjectGiven) -> str:
     return name
 
 
-def _format_of(to: Destination) -> ExportFormat:
+def format_of(to: Destination) -> ExportFormat:
     is_markdown = isinstance(to, str | os.PathLike) and Path(to).suffix.lower() in (".md", ".markdown")
     return "markdown" if is_markdown else "jsonl"
 
 
 @contextmanager
-def _opened(to: Destination) -> Iterator[Callable[[bytes], object]]:
+def writer_to(to: Destination) -> Iterator[Callable[[bytes], object]]:
     if not isinstance(to, str | os.PathLike):
         yield to.write
         to.flush()
