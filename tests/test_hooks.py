@@ -11,9 +11,9 @@ from support.sessions import Session
 
 import holdover
 from holdover import Holdover
-from holdover.store.searchable import Encoded
 from holdover.interfaces.claude_code.hooks import EVENTS
 from holdover.store.locks import file_lock
+from holdover.store.searchable import Encoded
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from holdover.memory import Memory, Turn
+from holdover.store.showings import Showings
 from holdover.text.particulars import particulars
 from holdover.text.terms import terms, weight_of
 from holdover.workspace import Workspace
@@ -25,6 +26,7 @@ def note_use(space: Workspace, replies: Iterable[Turn], given: Iterable[Turn]) -
         for memory in memories:
             if memory.short_id in reply.content or draws_on(memory, asked, passages):
                 store.sessions.mark_used(reply.session, memory.id)
+                store.table(Showings).note_use(reply.session, memory.id)
 
 
 def draws_on(memory: Memory, asked: set[str], passages: list[set[str]]) -> bool:

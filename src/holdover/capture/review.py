@@ -18,7 +18,7 @@ def resolve(space: Workspace, review_id: str, accept: bool, relation: PairKind |
     # No model: this is one transaction. Whatever lacks a vector gets one at the next search.
     space = space._replace(model="none")
     with store.writing():
-        review = _find(space, review_id.strip().lower())
+        review = find_review(space, review_id.strip().lower())
         if relation and review.kind not in get_args(PairKind):
             raise InputError(f"Review {review.id} is not about a possible duplicate or conflict.")
         review = review._replace(kind=relation or review.kind)
@@ -37,7 +37,7 @@ def resolve(space: Workspace, review_id: str, accept: bool, relation: PairKind |
             lifecycle.retire(space, memories[-1], "forgotten")
 
 
-def _find(space: Workspace, review_id: str) -> Review:
+def find_review(space: Workspace, review_id: str) -> Review:
     """A spot check stays answerable after the list has moved on. All three kinds of it are answered alike."""
     for memory in space.store.memories.by_ids([review_id]):
         if memory.status == "active":

@@ -4,6 +4,7 @@ The parts that need numpy or the model are imported by the methods that use them
 """
 
 from holdover.facade.exporting import Exporting
+from holdover.facade.looking import Looking
 from holdover.facade.reading import Reading
 from holdover.facade.relaying import Relaying
 from holdover.facade.rescue import Rescue
@@ -18,7 +19,9 @@ from holdover.facade.writing import Writing
 __all__ = ["Holdover", "Rescue"]
 
 
-class Holdover(Writing, Reading, Upkeep, Tidying, Safekeeping, Transfer, Exporting, Serving, Sharing, Relaying):
+class Holdover(
+    Writing, Reading, Upkeep, Tidying, Looking, Safekeeping, Transfer, Exporting, Serving, Sharing, Relaying
+):
     """One user's memory, seen from one project. Threads may share it, and processes may share its store.
 
     `store` is a folder, by default HOLDOVER_HOME or ~/.holdover. `project` is a name, or the `Path` of a folder;

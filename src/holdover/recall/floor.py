@@ -2,6 +2,7 @@
 
 import math
 from operator import mul
+from typing import Any
 
 from holdover.memory import DORMANT, Hit, Memory
 from holdover.recall.rank import Ranking, fitted_weights
@@ -52,7 +53,19 @@ def woken(space: Workspace, hits: list[Hit], ranking: Ranking | None = None) -> 
         with store.if_writable(), store.writing(bookkeeping=True):
             for memory in store.memories.by_ids(dormant):
                 if memory.reason in DORMANT:
-                    changes = {"status": "active", "reason": None, "expires_at": None, "last_used_at": store.now()}
-                    awake[memory.id] = store.memories.update(memory.id, None, **changes)
+                    awake[memory.id] = store.memories.update(memory.id, None, **_waking(space))
                     store.audit.record("revive", [memory.id])
     return [hit._replace(memory=awake[hit.memory.id]) if hit.memory and hit.memory.id in awake else hit for hit in hits]
+
+
+def as_if_woken(space: Workspace, hits: list[Hit]) -> list[Hit]:
+    return [
+        hit._replace(memory=hit.memory._replace(**_waking(space)))
+        if hit.memory and hit.memory.reason in DORMANT
+        else hit
+        for hit in hits
+    ]
+
+
+def _waking(space: Workspace) -> dict[str, Any]:
+    return {"status": "active", "reason": None, "expires_at": None, "last_used_at": space.store.now()}

@@ -1,6 +1,6 @@
 """What is put in front of the model unasked: the brief at a session's start, and the few memories for one prompt."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import timedelta
 
 from holdover.memory import Context, Hit, Turn
@@ -10,6 +10,7 @@ from holdover.recall.known import known_to_client
 from holdover.recall.last_session import last_session_note
 from holdover.recall.render import earlier_lines, fits, fits_with, fitting, render
 from holdover.recall.summaries import rolled_up, sources_of
+from holdover.store.showings import Showings
 from holdover.workspace import Workspace
 
 _TOP_UP_ITEMS, _HOT_READ = 2, 30
@@ -25,17 +26,31 @@ def brief(space: Workspace, session: str | None, known: str, *, note: bool) -> C
 
 
 def context(space: Workspace, prompt: str, session: str | None, known: str) -> Context:
+    from holdover.recall.floor import woken
+
+    return _shown(space, "context", session, *_for_prompt(space, prompt, session, known, woken))
+
+
+def rehearse(space: Workspace, prompt: str) -> Context:
+    """What `context` would give, with nothing revived, counted or recorded."""
+    from holdover.recall.floor import as_if_woken
+
+    return _for_prompt(space, prompt, None, "", as_if_woken)[0]
+
+
+def _for_prompt(
+    space: Workspace, prompt: str, session: str | None, known: str, wake: Callable[[Workspace, list[Hit]], list[Hit]]
+) -> tuple[Context, list[Turn]]:
     from holdover.recall.choose import choose
     from holdover.recall.earlier import asks_about_the_past, earlier_turns
     from holdover.recall.filters import memory_filter
-    from holdover.recall.floor import woken
     from holdover.recall.query import read_query
     from holdover.recall.rank import rank
 
     space, settings = space._replace(query_vectors={}), space.settings
     query = read_query(space, prompt, session)
     ranking = rank(space, query, memory_filter(space, query), settings.context_items, history=False)
-    hits = woken(space, [hit for hit, cut in choose(space, ranking, session, known) if not cut])
+    hits = wake(space, [hit for hit, cut in choose(space, ranking, session, known) if not cut])
     hits = rolled_up(space, hits, session, known)
     hits = shared.for_prompt(space, query, hits, session, known)
     if session and (hot := _top_up(space, session, hits)):
@@ -46,7 +61,7 @@ def context(space: Workspace, prompt: str, session: str | None, known: str) -> C
         turns = earlier_turns(space, query, session, hits)
         while turns and not fits_with(hits, settings, earlier_lines(query.subject, turns)):
             turns.pop(0)
-    return _shown(space, "context", session, render(hits, earlier_lines(query.subject, turns), condense=True), turns)
+    return render(hits, earlier_lines(query.subject, turns), condense=True), turns
 
 
 def _top_up(space: Workspace, session: str, chosen: list[Hit]) -> list[Hit]:
@@ -76,5 +91,6 @@ def _shown(space: Workspace, action: str, session: str | None, result: Context, 
         with space.store.if_writable(), space.store.writing(bookkeeping=True):
             keys = [shared.shown_key(space, hit) for hit in result.hits] + sources_of(result.hits)
             space.store.sessions.mark_shown(session, keys + [turn.key for turn in turns])
+            space.store.table(Showings).add(session, keys)
             space.store.audit.record(action, ids)
     return result

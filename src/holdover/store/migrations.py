@@ -189,6 +189,22 @@ MIGRATIONS = [
         user_id TEXT NOT NULL, key TEXT NOT NULL,
         PRIMARY KEY (user_id, key));
 
+    CREATE TABLE showings (
+        user_id TEXT NOT NULL, session TEXT NOT NULL, memory_id TEXT NOT NULL, at DOUBLE PRECISION NOT NULL,
+        used_at DOUBLE PRECISION,
+        PRIMARY KEY (user_id, session, memory_id));
+    CREATE INDEX showings_by_memory ON showings (user_id, memory_id, at);
+
+    CREATE TABLE marks (
+        user_id TEXT NOT NULL, id TEXT NOT NULL, project TEXT NOT NULL, content TEXT NOT NULL,
+        memory_id TEXT NOT NULL, at DOUBLE PRECISION NOT NULL,
+        PRIMARY KEY (user_id, id));
+
+    CREATE TABLE answers (
+        user_id TEXT NOT NULL, id TEXT NOT NULL, first_id TEXT NOT NULL, last_id TEXT NOT NULL,
+        at DOUBLE PRECISION NOT NULL, undo TEXT NOT NULL,
+        PRIMARY KEY (user_id, id));
+
     CREATE INDEX shown_by_memory ON shown (user_id, memory_id)
     """,
 ]

@@ -12,7 +12,7 @@ class Retention(Table):
         return [key for (key,) in self._rows(sql, at=moment.timestamp())]
 
     def clear_sessions(self, before: datetime) -> None:
-        """The files and todos of those in which nothing has been said since."""
+        """The files and todos of those in which nothing has been said since, and the record of what was given."""
         said_since = (
             "SELECT 1 FROM turns WHERE turns.user_id = :user AND turns.project = sessions.project "
             "AND turns.session = sessions.id AND turns.kept = 1 AND turns.at >= :at"
@@ -20,6 +20,7 @@ class Retention(Table):
         sql = f"SELECT id FROM sessions WHERE user_id = :user AND NOT EXISTS ({said_since})"
         for (session,) in self._rows(sql, at=before.timestamp()):
             self._update("sessions", "id", session, {"files": [], "todos": {}})
+        self._rows("DELETE FROM showings WHERE user_id = :user AND at < :at", at=before.timestamp())
 
     def prune_shown(self, before: datetime) -> None:
         """A row is dated here, not as it is written: that is on every prompt's path."""
