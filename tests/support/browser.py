@@ -1,0 +1,66 @@
+"""Real Chromium on the page. Every tab notes what its console says, and where it sends requests."""
+
+import os
+import shutil
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from holdover.facade.sign_in import SignIn
+
+QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-sync"]
+_AXE = """async () => (await axe.run({ resultTypes: ["violations"] })).violations.map(
+    (each) => [each.impact, each.id, ...each.nodes.slice(0, 3).map((node) => node.html.slice(0, 150))].join(" | "))"""
+
+
+def require(found, what):
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+    return found
+
+
+@contextmanager
+def chromium():
+    path = require(next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None), "chromium on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        with playwright.chromium.launch(executable_path=path, args=QUIET) as browser:
+            yield browser
+
+
+class Tab:
+    def __init__(self, context, served):
+        self.page, self.served, self.errors, self.requests = context.new_page(), served, [], []
+        self.page.set_default_timeout(30_000)
+        self.page.on("console", lambda line: line.type in ("error", "warning") and self.errors.append(line.text))
+        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+        self.page.on("request", lambda request: self.requests.append(request.url))
+
+    def sign_in(self, user):
+        self.page.goto(f"{self.served.url}/#code={SignIn(self.served.people).new_code(user)}")
+        return self.settled()
+
+    def visit(self, view):
+        """As following a link does, and until the view has loaded."""
+        self.page.evaluate("(view) => { document.querySelector('main').replaceChildren(); location.hash = view; }", view)
+        return self.settled()
+
+    def settled(self):
+        self.page.locator("main h1").wait_for(state="attached")
+        self.page.locator("main:not(:has(.loading, .loaded[aria-busy], .rows[aria-busy]))").wait_for()
+        return self.page
+
+    def findings(self):
+        """All that axe-core finds, however slight."""
+        if not self.page.evaluate("'axe' in window"):
+            source = require(os.environ.get("TEST_AXE"), "TEST_AXE to name axe-core's axe.min.js")
+            self.page.evaluate(Path(source).read_text())
+        return self.page.evaluate(_AXE)
+
+    def refusals(self):
+        """Takes the lines in which the browser itself tells of a failed request, and returns how many."""
+        taken = [line for line in self.errors if line.startswith("Failed to load resource")]
+        self.errors[:] = [line for line in self.errors if line not in taken]
+        return len(taken)
