@@ -49,20 +49,20 @@ def command(*arguments):
     return CliRunner().invoke(cli, arguments, catch_exceptions=False).stdout
 
 
-def test_only_the_schema_and_the_health_checks_are_public(served):
+def test_only_the_schema_the_health_checks_and_signing_in_are_public(served):
     paths = ok(served.stranger.get("/openapi.json"))["paths"]
-    paths["/mcp"] = paths["/"] = {"post": {"security": True}}
+    paths["/mcp"] = paths["/other"] = {"post": {"security": True}}
     public = set()
     for path, operations in paths.items():
         for method, operation in operations.items():
             response = served.stranger.request(method, re.sub(r"\{\w+\}", "abcd", path))
             if not operation.get("security"):
-                assert ok(response) == {"status": "ok"}
+                assert response.status_code != 401
                 public.add(path)
             else:
                 assert "holdover token create" in refused(response, 401)
                 assert response.headers["WWW-Authenticate"] == "Bearer"
-    assert public == {"/healthz", "/readyz"}
+    assert public == {"/healthz", "/readyz", "/sign-in"}
     token = served.tokens.create("ana").secret
     for wrong in (f"Bearer {token[:-1]}", f"Basic {token}", token, "Bearer", b"Bearer \xff\xfe"):
         refused(served.stranger.get("/v1/status", headers={"Authorization": wrong}), 401)

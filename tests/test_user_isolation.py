@@ -14,6 +14,7 @@ from support.sessions import said
 
 from holdover import Holdover, HoldoverError, StoreError
 from holdover.capture.once import Attempt
+from holdover.facade.sign_in import SignIn
 from holdover.store.migrations import MIGRATIONS
 
 TABLES = re.findall(r"CREATE TABLE (\w+) \(\s*user_id", "".join(MIGRATIONS))
@@ -39,7 +40,10 @@ def furnish(mem, word):
     review = next(each for each in mem.reviews() if each.kind == "sensitive")
     turn = mem.search_history("Noted", role="assistant")[0].turn
     ids = memory.id, todo.id, spare.id, turn, review.id, mem.tidy().id, mem.create_team().id, invitation
-    return Things(mem.settings.user, *ids)
+    mem.mark_prompt(f"What about the {word}?", [memory.id])
+    mem.context(QUERY, "s1")
+    answer = mem.answer(mem.in_project("notes").remember(f"The {word} lunch is at noon.").id, accept=True)
+    return Things(mem.settings.user, *ids, answer, next(each.id for each in mem.reviews() if each.tag))
 
 
 class Intruder:
@@ -68,7 +72,8 @@ class Intruder:
         path = re.sub(r"\{\w+\}", subject or "", route.path)
         response = self._client.request(min(route.methods), path, json=body, params=query)
         assert response.status_code in (200, 204, 403, 404, 422), response.text
-        return response.is_success, response.text
+        is_the_databases = name == "back_up" and bool(self._mem.settings.database)
+        return response.is_success or is_the_databases, response.text
 
     def _tool(self, name, arguments):
         result = self._mcp("tools/call", {"name": name, "arguments": arguments})
@@ -108,6 +113,7 @@ def test_no_user_reads_changes_or_reranks_anothers_private_data(way, clock):
         hers = furnish(ana, SECRET)
         with Holdover(user="bo", project="shop", **options) as bo:
             his, intruder = furnish(bo, "wombat"), Intruder(served, bo)
+            his = his._replace(code=SignIn(served.people).new_code("bo"))
             # Being in a team with her, for another project, and inviting her to his own, must give him nothing.
             ana.in_project("atlas").create_team()
             bo.in_project("atlas").join_team(ana.in_project("atlas").add_member("bo").id)

@@ -29,6 +29,9 @@ class Things(NamedTuple):
     run: str
     team: str  # which the user owns, for the project "shop"
     invitation: str  # to another team
+    answer: str
+    tag_review: str
+    code: str = "spent"  # that signs in
 
 
 def routes(at):
@@ -61,6 +64,24 @@ def routes(at):
         "why": (None, {"query": QUERY, "memory_id": at.memory}, shop),
         "brief": (None, {"session": "s1"}, shop),
         "context": (None, {"prompt": QUERY, "session": "s1"}, shop),
+        "sign_in": (None, {"code": at.code}),
+        "sign_out": (),
+        "outline": (),
+        "pulse": (),
+        "warm_up": (),
+        "trends": (),
+        "browse": (None, search | {"status": "all"}),
+        "life": (at.memory,),
+        "preview": (None, {"prompt": QUERY}, shop),
+        "marks": (None, None, shop),
+        "mark_of": (None, {"prompt": QUERY}, shop),
+        "mark": (None, {"prompt": QUERY, "memory_ids": [at.memory]}, shop),
+        "undo_answer": (at.answer,),
+        "answer": (None, {"review": at.tag_review, "accept": True}),
+        "past_sessions": (None, None, {"all_projects": True}),
+        "session_turns": (None, None, shop | {"session": "s1"}),
+        "session_memories": (None, None, shop | {"session": "s1"}),
+        "back_up": (),
         "tidy_reports": (),
         "tidy_report": (at.run,),
         "undo_tidy": (at.run,),
@@ -140,6 +161,21 @@ def verbs(mem, at):
         "sessions": lambda: mem.sessions.catch_up("s1"),
         "evaluate_recall": lambda: mem.evaluate_recall(_file("q.jsonl", {"query": QUERY, "expected": [at.memory]})),
         "evaluate_capture": lambda: mem.evaluate_capture(_file("c.jsonl", {"text": RIVAL, "keep": True})),
+        "outline": mem.outline,
+        "pulse": mem.pulse,
+        "trends": mem.trends,
+        "browse": lambda: mem.browse(QUERY, status=None, all_projects=True),
+        "life": lambda: mem.life(at.memory),
+        "preview": lambda: mem.preview(QUERY),
+        "marked_prompts": mem.marked_prompts,
+        "marked_prompt": lambda: mem.marked_prompt(QUERY),
+        "mark_prompt": lambda: mem.mark_prompt(QUERY, [at.memory]),
+        "undo_answer": lambda: mem.undo_answer(at.answer),
+        "answer": lambda: mem.answer(at.tag_review, accept=True),
+        "past_sessions": lambda: mem.past_sessions(all_projects=True),
+        "session_turns": lambda: mem.session_turns("s1"),
+        "session_memories": lambda: mem.session_memories("s1"),
+        "back_up_sparingly": lambda: mem.settings.database or mem.back_up_sparingly(),
         "tidy_reports": mem.tidy_reports,
         "tidy_report": lambda: mem.tidy_report(at.run),
         "undo_tidy": lambda: mem.undo_tidy(at.run),

@@ -45,6 +45,11 @@ def page(space: Workspace, wanted: Wanted, cursor: str | None, limit: int) -> Pa
     return Page(items, _next(places, limit))
 
 
+def count(space: Workspace, wanted: Wanted) -> int:
+    """Of one status, whatever their tags."""
+    return space.store.table(Pages).count(_START, _sieve(space, wanted))
+
+
 def page_among[Item: (Memory, Review)](items: Iterable[Item], cursor: str | None, limit: int) -> Page[Item]:
     """For a list that is read whole anyway. Oldest first, and losing some between pages skips none of the rest."""
     placed = {Place(item.created_at.timestamp(), item.id): item for item in items}

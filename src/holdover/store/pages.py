@@ -48,7 +48,14 @@ class Pages(Table):
         marks, values = listed(ids, "id")
         return sorted(self._sifted(f"id IN ({marks})", place, sieve, "", **values), reverse=True)
 
+    def count(self, place: Place, sieve: Sieve) -> int:
+        """Of one status."""
+        return int(self._select("count(*)", "status = :status", place, sieve, "", status=sieve.status)[0][0])
+
     def _sifted(self, lead: str, place: Place, sieve: Sieve, tail: str, **values: Any) -> list[Place]:
+        return list(map(Place._make, self._select("created_at, id", lead, place, sieve, tail, **values)))
+
+    def _select(self, columns: str, lead: str, place: Place, sieve: Sieve, tail: str, **values: Any) -> list[Any]:
         tests = ["(created_at, id) < (:created_at, :id)"]
         tests += [_TIERS[sieve.tier]] if sieve.tier else []
         for column, wanted in {
@@ -60,5 +67,5 @@ class Pages(Table):
                 marks, items = listed(wanted, column)
                 tests.append(f"CASE WHEN {column} IN ({marks}) THEN 1 END = 1")  # so that no other index is chosen
                 values |= items
-        sql = f"SELECT created_at, id FROM memories WHERE user_id = :user AND {lead} AND {' AND '.join(tests)} {tail}"
-        return list(map(Place._make, self._rows(sql, **place._asdict(), **sieve.bounds._asdict(), **values)))
+        sql = f"SELECT {columns} FROM memories WHERE user_id = :user AND {lead} AND {' AND '.join(tests)} {tail}"
+        return self._rows(sql, **place._asdict(), **sieve.bounds._asdict(), **values)

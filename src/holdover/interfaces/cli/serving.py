@@ -1,5 +1,6 @@
 """`holdover serve` and `holdover token`."""
 
+from contextlib import nullcontext
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -27,13 +28,15 @@ def serve(
     host: Annotated[str, typer.Option(help="The address to listen on. 0.0.0.0 is all of them.")] = "127.0.0.1",
     certificate: Annotated[Path | None, typer.Option(help="A PEM file, to serve HTTPS.")] = None,
     private_key: Annotated[Path | None, typer.Option(help="Its key, unless that file holds it.")] = None,
+    open_page: Annotated[bool, typer.Option("--open", help="Show the page in a browser, signed in.")] = False,
 ) -> None:
-    """Serve the memory over HTTP: the library's verbs under /v1, and MCP at /mcp."""
+    """Serve the memory over HTTP: a page at /, the library's verbs under /v1, and MCP at /mcp."""
     from holdover.facade.tokens import TOKENS
     from holdover.interfaces.cli.model import fetch_model
     from holdover.interfaces.http import server
     from holdover.interfaces.http.app import create_app
     from holdover.interfaces.http.gate import LOOPBACK
+    from holdover.interfaces.web.opening import opening
 
     if private_key and not certificate:
         raise InputError("--private-key needs --certificate.")
@@ -45,11 +48,12 @@ def serve(
         address = f"http{'s' * bool(certificate)}://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         say(f"Serving at {bold(address)}, with MCP at /mcp and the schema at /openapi.json. Ctrl-C stops it.")
         say(dim(f"Failures are written to {log_file(reserved.home)}."))
-        if not app.state.tokens.all():
+        if not open_page and not app.state.tokens.all():
             say(f"Requests need a token, and there is none yet. In another terminal: {bold('holdover token create')}")
         if host not in LOOPBACK and not certificate:
             say("Tokens and memories cross the network unencrypted. Use --certificate, or a proxy that serves HTTPS.")
-        server.run(configured, listener)
+        with opening(app.state.people, address, say) if open_page else nullcontext():
+            server.run(configured, listener)
 
 
 def token(

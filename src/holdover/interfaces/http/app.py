@@ -22,6 +22,8 @@ from holdover.interfaces.http.housekeeper import Housekeeper
 from holdover.interfaces.http.mcp import McpEndpoint
 from holdover.interfaces.http.metrics import Metrics, Recording
 from holdover.interfaces.http.routes import ROUTERS
+from holdover.interfaces.web import routes, sign_in
+from holdover.interfaces.web.files import PageFiles
 from holdover.settings import Settings, load_settings
 
 _FAILURES: dict[int | str, dict[str, Any]] = {
@@ -58,7 +60,8 @@ def create_app(
     app.state.housekeepers = housekeepers
     shape_errors(app)
     app.include_router(health.router)
-    for router in ROUTERS:
+    app.include_router(sign_in.public)
+    for router in (*ROUTERS, routes.router, sign_in.router):
         app.include_router(router, prefix="/v1", dependencies=[BEARER, Depends(refuse_unknown_parameters)])
     app.router.routes.append(Route("/mcp", mcp, methods=["POST"]))
     return app
@@ -86,6 +89,7 @@ def _layers(settings: Settings, hosts: Iterable[str], tokens: Tokens, metrics: M
     return [
         Middleware(Recording, metrics),
         Middleware(KnownSites, [*settings.serve_hosts, *hosts], origins),
+        Middleware(PageFiles),
         *[Middleware(CORSMiddleware, origins, **anything)] * bool(origins),  # type: ignore[arg-type]
         Middleware(Admission, tokens, settings),
     ]

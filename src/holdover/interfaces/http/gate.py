@@ -16,7 +16,7 @@ from holdover.interfaces.http.errors import response_to
 from holdover.interfaces.http.limits import Rate, impatient, read_body
 from holdover.settings import Settings
 
-PUBLIC = frozenset({"/openapi.json", "/healthz", "/readyz"})
+PUBLIC = frozenset({"/openapi.json", "/healthz", "/readyz", "/sign-in"})
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _REFUSALS_PER_MINUTE = 600
 _AT_ONCE_PER_USER = 8  # of the 40 threads, so that one user's slow requests cannot hold up the others
