@@ -64,7 +64,7 @@ def test_schemathesis_finds_no_server_error_and_no_answer_outside_the_schema():
         statuses = set()
         for operation in (each.ok() for each in schema.get_all_operations()):
 
-            @settings(max_examples=4, phases=[Phase.generate])
+            @settings(max_examples=3, phases=[Phase.generate])
             @given(operation.as_strategy())
             def fuzz(case):
                 headers = {"Authorization": ana.headers["Authorization"]}

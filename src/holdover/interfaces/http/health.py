@@ -1,6 +1,6 @@
 """For whatever watches the server."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
@@ -9,6 +9,8 @@ from pydantic import BaseModel
 from holdover.interfaces.http.access import BEARER
 
 router = APIRouter(tags=["health"])
+
+_PLAIN_TEXT: dict[int | str, dict[str, Any]] = {200: {"content": {"text/plain": {}}}}
 
 
 class Health(BaseModel):
@@ -28,7 +30,7 @@ def ready(request: Request) -> Health:
     return Health()
 
 
-@router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}}, dependencies=[BEARER])
+@router.get("/metrics", response_class=Response, responses=_PLAIN_TEXT, dependencies=[BEARER])
 def metrics(request: Request) -> Response:
     """In Prometheus's text format. Any token will do."""
     return Response(generate_latest(request.app.state.metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
