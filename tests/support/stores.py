@@ -99,6 +99,11 @@ class _MachineWithPostgres(Machine):
     def database(self):
         pytest.skip("It is about SQLite's files.")
 
+    def run(self, *arguments, env=None, **options):
+        """`install` refuses a URL that is only in a variable. Here the hooks do inherit it."""
+        unset = {"HOLDOVER_DATABASE": ""} if arguments[:1] == ("install",) else {}
+        return super().run(*arguments, env=unset | (env or {}), **options)
+
     def decrypted(self):
         return self.postgres.values(find_key(load_settings()).secret) + self.on_disk()
 

@@ -33,6 +33,6 @@ class Checkouts(Table):
 
     def move_project(self, old: str, new: str) -> None:
         self._rows("DELETE FROM news WHERE user_id = :user AND project = :old", old=old)
-        for table in ("checkouts", "memories", "turns", "sessions", "teams", "exchanges", "spool"):
+        for table in ("checkouts", "memories", "turns", "sessions", "teams", "exchanges", "spool", "marks"):
             self._rows(f"UPDATE {table} SET project = :new WHERE user_id = :user AND project = :old", old=old, new=new)
         self._advance("removals")
