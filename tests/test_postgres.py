@@ -248,7 +248,7 @@ def test_a_forked_child_makes_connections_of_its_own(postgres):
         assert mem.is_empty()
 
 
-def test_a_crash_of_the_database_loses_no_write_and_needs_no_help(postgres_programs):
+def test_a_crash_of_the_database_loses_no_write_and_needs_no_help(postgres_programs, caplog):
     with Cluster(postgres_programs, "fsync=off") as cluster, opened(cluster.url(), lock_seconds=0.1) as mem:
         mem.remember("The mascot is a zebra.")
         with pytest.raises(StoreError, match="postgresql://"), mem._store.writing():
@@ -270,3 +270,4 @@ def test_a_crash_of_the_database_loses_no_write_and_needs_no_help(postgres_progr
         mem.remember("Deploys happen on Tuesdays.")
         assert contents(hit.memory for hit in mem.recall("deploys zebra")) == ["Deploys happen on Tuesdays."]
         server.close_all()
+    assert "psycopg" not in caplog.text and "hunter2" not in caplog.text

@@ -1,6 +1,7 @@
 """One database as this process knows it: a pool of connections, which every user's store shares."""
 
 import atexit
+import logging
 import os
 import threading
 import time
@@ -14,6 +15,7 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg_pool import ConnectionPool, PoolTimeout
 
 from holdover.errors import SettingsError, StoreError
+from holdover.logs import log
 from holdover.settings import without_password
 from holdover.store.keys import Key, find_key
 from holdover.store.places import Place
@@ -21,6 +23,7 @@ from holdover.store.postgres import hnsw, keyring, schema
 from holdover.store.postgres.sealing import MasterKey
 from holdover.store.postgres.statements import Statements
 
+_POOL = "holdover"
 _CONNECT_SECONDS, _LEAST_SET_UP_SECONDS, _LEAST_WAIT_SECONDS = 5, 2, 0.5
 # A lost peer is noticed within half a minute: by us, and by the database, which then frees that user's lock.
 _DEFAULTS: dict[str, Any] = {
@@ -105,6 +108,7 @@ class Server:
             self.losses += is_lost
             pool.putconn(connection)
             if is_lost:
+                log.warning("A connection to %s was lost.", self.place)
                 pool.check()  # the others have probably gone with it
 
     def forget_keys(self) -> None:
@@ -140,6 +144,7 @@ class Server:
             self._pool = self._pool or ConnectionPool(
                 connection_class=Pooled,
                 kwargs=self._options,
+                name=_POOL,
                 min_size=1,
                 max_size=self._connections,
                 reconnect_timeout=0.5,
@@ -185,6 +190,16 @@ def _leave_to_parent() -> None:
 _inherited: list[object] = []  # kept, as freeing them would wait for threads that the child does not have
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_leave_to_parent)
+
+
+def _is_about_another_pool(record: logging.LogRecord) -> bool:
+    """In an outage ours would warn of every try, many times a second. The calls that fail name the cause."""
+    return record.levelno > logging.WARNING or not any(
+        it == _POOL or isinstance(it, Pooled) for it in record.args or ()
+    )
+
+
+logging.getLogger("psycopg.pool").addFilter(_is_about_another_pool)
 
 
 def _parsed(url: str) -> dict[str, Any]:
