@@ -33,16 +33,13 @@ def floor_of(space: Workspace, ranking: Ranking) -> float:
 
 
 def is_too_weak_to_wake(space: Workspace, ranking: Ranking, memory: Memory) -> bool:
-    return _is_dormant_below(1 if "past" in ranking.query.cues else _STRONG, space, ranking, memory)
+    strength = 1 if "past" in ranking.query.cues else _STRONG
+    return memory.reason in DORMANT and ranking.relevance_of(memory.id) <= strength * floor_of(space, ranking)
 
 
 def is_too_weak_to_list(space: Workspace, ranking: Ranking, memory: Memory) -> bool:
     """A deliberate search gives weak matches too, and age alone must not hide those from it."""
-    return _is_dormant_below(_FAINT, space, ranking, memory)
-
-
-def _is_dormant_below(floors: float, space: Workspace, ranking: Ranking, memory: Memory) -> bool:
-    return memory.reason in DORMANT and ranking.relevance_of(memory.id) <= floors * floor_of(space, ranking)
+    return memory.reason in DORMANT and ranking.relevance_of(memory.id) <= _FAINT * space.settings.relevance_floor
 
 
 def woken(space: Workspace, hits: list[Hit], ranking: Ranking | None = None) -> list[Hit]:
