@@ -52,6 +52,19 @@ def test_one_is_made_each_day_and_old_ones_go(machine, clock):
     assert b"SQLite format" not in machine.on_disk()
 
 
+def test_a_clock_that_leaps_ahead_for_a_day_neither_deletes_backups_nor_makes_its_own_the_newest(clock):
+    with opened(clock=clock, upkeep=False) as mem:
+        mem.remember(ZEBRA)
+        first = mem.back_up()
+        clock.advance(days=400)
+        daily(mem._space)
+        assert first in mem.backups()
+        clock.advance(days=-399)
+        mem.remember(OFFICE)
+        latest = mem.back_up()
+        assert mem.restore_backup().backup == latest
+
+
 def test_no_days_means_none_made_and_none_deleted(clock):
     with opened(clock=clock, backup_days=0) as mem:
         mem.back_up()

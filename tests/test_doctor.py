@@ -118,7 +118,7 @@ def test_hooks_are_judged_by_the_sessions_that_they_should_have_followed(machine
     (machine.claude / "projects" / "sessions" / "junk.jsonl").write_bytes(b"\x00\xff not json")
     assert doctor() == ""
     session()
-    assert "did not fire in Claude Code's last 1 session" in doctor(1)
+    assert "did not fire in Claude Code's last session" in doctor(1)
     with opened(project=None) as mem:
         answer(mem, Event.parse(session().event("PreCompact")), in_server=True)
     assert doctor() == ""

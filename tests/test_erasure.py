@@ -13,6 +13,7 @@ from holdover.facade.people import People
 from holdover.facade.tokens import Tokens
 from holdover.logs import log, log_to_file
 from holdover.store.erasing import MEMORY_COLUMNS, PROJECT_COLUMN, TURN_COLUMN, free_text, schema
+from holdover.store.showings import Showings
 from holdover.upkeep.backups import daily
 
 NARWHAL, KEPT = "The vault's codename is narwhal.", "Receipts are printed twice."
@@ -121,6 +122,40 @@ def test_no_leftover_stays_where_rows_have_moved_between_pages(machine):
 
 
 @pytest.mark.both_stores
+@pytest.mark.parametrize("whole_project", [False, True])
+def test_what_the_page_and_tidy_keep_goes_too(machine, store_kind, whole_project):
+    with opened() as mem:
+        doomed = mem.remember(NARWHAL, tags=["narwhals"], scope="project")
+        kept = mem.remember(KEPT, scope="project")
+        assert mem.context("What is the vault's codename?", session="s")
+        mem.mark_prompt("Is it narwhal?", [doomed.id])
+        mem.mark_prompt(f"{NARWHAL} And the receipts?", [kept.id])
+        answer = mem.answer(doomed.id, accept=True)
+        back_up(mem)
+        mem.erase_project("shop") if whole_project else mem.erase(doomed.id)
+        assert (traces(machine, store_kind), mem._store.table(Showings).of_memory(doomed.id, 1)) == (0, [])
+        assert mem.marked_prompts() == ([] if whole_project else [("[erased]. And the receipts?", [kept.id])])
+        with pytest.raises(NotFoundError):
+            mem.undo_answer(answer)
+
+
+@pytest.mark.sqlite_only
+def test_dropped_history_leaves_no_text_even_if_the_run_is_cut_short_and_files_stay_found(machine, clock, monkeypatch):
+    with opened(clock=clock, history_days=10, upkeep=False, backup_days=0) as mem:
+        mem.observe(said(*(f"Narwhal {number} {'x ' * number}" for number in range(60))), capture=False)
+        write_file(mem, KEPT)
+        clock.advance(days=11)
+        with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+            patch.setattr(mem._store.database, "scrub", lambda: 1 / 0)
+            mem.tidy()
+        before = (log := Path(f"{mem.file}-wal")).read_bytes()
+        mem.tidy()
+        assert traces(machine) == 0
+        assert log.stat().st_size < len(before) / 4  # it was emptied, and holds only the run's last records
+        assert KEPT in contents(mem.search_history("receipts"))[0]
+
+
+@pytest.mark.both_stores
 def test_a_project_goes_whole_and_the_others_stay(machine, store_kind):
     folder = machine.repository("narwhal-app")
     session = Session(machine, folder).user(f"Remember: {NARWHAL}").assistant("Noted.")
@@ -177,27 +212,14 @@ def test_a_user_goes_with_their_backups_shares_and_tokens(machine, store_kind):
         leaver.share(leaver.remember(NARWHAL, scope="project").id)
         ben.share(ben.remember(KEPT, scope="project").id)
         daily(leaver._space)
+        assert leaver.recall("codename")
         assert "narwhal" in command("erase", "--user", "narwhal", "--yes")
         assert (Tokens(people).user_of(token.secret), contents(ben.shared())) == (None, [KEPT])
-        if store_kind == "sqlite":
-            assert (traces(machine), list(machine.store.rglob("*narwhal*"))) == (0, [])
-        else:
-            assert b"codename" not in machine.decrypted()
+        assert (traces(machine, store_kind), list(machine.store.rglob("*narwhal*"))) == (0, [])
         with pytest.raises(NotFoundError):
             command("erase", "--user", "narwhal", "--yes")
         leaver.remember("A fresh start needs no history.")
         assert contents(leaver.recall("start codename")) == ["A fresh start needs no history."]
-
-
-@pytest.mark.sqlite_only
-def test_a_shared_memory_goes_from_the_teams_backups(machine):
-    with opened() as mem:
-        mem.create_team()
-        shared = mem.share(mem.remember(NARWHAL, scope="project").id)
-        daily(mem._space)
-        assert len(list(machine.store.glob("backups/*/*.db"))) == 2
-        mem.erase(shared.id)
-    assert traces(machine) == 0
 
 
 @pytest.mark.parametrize(

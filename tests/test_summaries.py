@@ -46,6 +46,23 @@ def test_a_topic_rolls_up_and_recall_prefers_it_for_a_question_about_the_whole(m
     assert mem.tidy().counts == {}
 
 
+def test_it_is_not_counted_and_goes_when_a_source_becomes_temporary(mem):
+    _, sources = summarised(mem)
+    assert (mem.status().memories["active"], mem.projects()[0].memories) == (5, 5)
+    mem.revise(sources[0].id, importance=1)
+    assert summaries(mem) == []
+
+
+def test_a_project_with_a_summary_moves_into_one_that_contradicts_it(mem):
+    for text in [*DEPLOYS[1:], DEPLOYS[0]]:
+        mem.remember(text, type="fact", at="2026-05-01")
+    assert mem.tidy().counts == {"summarised": 1}
+    blog = mem.in_project("blog")
+    blog.remember("Deploys go out on Fridays.", type="fact")
+    mem.move_project("shop", "blog")
+    assert sorted(contents(blog.memories())) == sorted([*DEPLOYS[1:], "Deploys go out on Fridays."])
+
+
 def test_it_does_not_repeat_what_a_session_already_has(mem):
     summary, _ = summarised(mem)
     assert summary.content not in contents(mem.context("What are our rules for deploys?", known=DEPLOYS[0]).hits)

@@ -174,6 +174,16 @@ def test_history_is_dropped_only_when_asked_and_stays_dropped(opened, clock):
     assert not mem._store.sessions.shown("long gone")
 
 
+def test_an_imported_memory_ages_from_when_it_came(opened, clock, tmp_path):
+    (file := tmp_path / "old.json").write_text(
+        '[{"id": 1, "type": "fact", "content": "The invoices go out from Leeds.", "created_at": "2024-01-01"}]'
+    )
+    (mem := opened()).import_from(file)
+    assert mem.tidy().counts == {}
+    clock.advance(days=91)
+    assert mem.tidy().counts == {"unused": 1}
+
+
 def test_tiers(opened, clock):
     mem = opened()
     cold = slip_in(mem, "Alpha is old.")

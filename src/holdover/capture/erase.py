@@ -17,6 +17,7 @@ from holdover.memory import Memory
 from holdover.store.erasing import Erasing
 from holdover.store.files import Files
 from holdover.store.searchable import Encoded
+from holdover.store.teams import Copies
 from holdover.text.prose import sentences
 from holdover.workspace import Workspace
 
@@ -81,7 +82,7 @@ def erase_again(space: Workspace, erasure: Erasure) -> None:
     ]
     if erasure.member:
         erasing.drop_member(erasure.member)
-        ids += erasing.shared_by(erasure.member)
+        ids += space.store.table(Copies).ids(erasure.member)
     _destroy(space, _present(space, [*erasure.memory_ids, *ids]), erasure)
 
 
@@ -100,13 +101,14 @@ def eraser(statements: Iterable[Sequence[str]]) -> Callable[[str], str]:
 
 def _destroy(space: Workspace, memories: list[Memory], erasure: Erasure) -> Erasure:
     store = space.store
-    doomed = _with_wordings(space, memories + [old for each in memories for old in store.memories.retired_copies(each)])
+    own = [memory for memory in memories if not memory.author]  # in a team's store, the same words are someone else's
+    doomed = _with_wordings(space, memories + [old for each in own for old in store.memories.retired_copies(each)])
     erasure = erasure._replace(
         memory_ids=[*erasure.memory_ids, *(each.id for each in doomed)],
         statements=[*erasure.statements, *((each.project or "", each.content) for each in doomed)],
         turn_keys=[*erasure.turn_keys, *(key for each in doomed for key in store.memories.sources(each.id))],
     )
-    for memory in memories:
+    for memory in own:
         _erase_from_chain(space, memory)
     for memory in reversed(doomed):
         _delete(space, memory.id)

@@ -52,17 +52,17 @@ class Rescue:
 
         return findings_of(self.checkup())
 
-    def backups(self) -> list[Backup]:
+    def backups(self, *, team: str | None = None) -> list[Backup]:
         """Newest first."""
         from holdover.upkeep import backups
 
-        return backups.of(self._place).listing()
+        return backups.of(self._place, team).listing()
 
-    def restore_backup(self, name: str | None = None) -> Restored:
-        """By default the newest sound one. What it replaces is saved first."""
+    def restore_backup(self, name: str | None = None, *, team: str | None = None) -> Restored:
+        """By default the newest sound one. What it replaces is saved first. `team` is the id of one of the user's."""
         from holdover.upkeep import backups
 
-        return backups.restore(self._place, name, self._clock, self._interface)
+        return backups.restore(self._place, name, self._clock, self._interface, team)
 
     def rotate_key(self, new_key: str | None = None) -> Rotated:
         """For every user in the store, and their backups. After a kill, call it again."""
@@ -72,7 +72,7 @@ class Rescue:
 
     def erase_user(self, name: str) -> None:
         """Destroy all that the user has, backups included. `name` must be theirs: it is asked for as a safeguard."""
-        from holdover.upkeep.erasure import erase_user
+        from holdover.upkeep.user_erasure import erase_user
 
         if name != self._place.settings.user:
             raise InputError(f"This is the memory of {self._place.settings.user!r}. Give that name to erase it.")

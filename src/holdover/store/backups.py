@@ -98,6 +98,12 @@ class Backups:
             return False
         return True
 
+    def progress(self, backup: Backup) -> int:
+        """Rises from each backup to the next, whatever the clock did."""
+        with suppress(StoreError), self.opened(backup.file) as database:
+            return int(database.rows("SELECT coalesce(max(number), 0) FROM audit")[0][0])
+        return 0
+
     def opened(self, file: str | Path) -> closing[Sqlite]:
         database = unlock(Path(file), self.key, self.place.settings.lock_seconds)
         database.rows(f"PRAGMA cache_size = -{_CACHE_KIB}")

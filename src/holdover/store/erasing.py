@@ -9,7 +9,7 @@ from typing import Any
 
 import apsw
 
-from holdover.store.database import Table, listed
+from holdover.store.database import Shared, Table, listed
 from holdover.store.migrations import MIGRATIONS
 
 # A row belongs to a project if it has one of these columns, and that names the project or something in it.
@@ -22,6 +22,10 @@ _NO_TURN: dict[str, Any] = {
     "id": "", "project": "", "session": "", "role": "user", "name": None, "at": 0.0, "attended": 1, "captured": 1,
     "kept": 0, "content": "", "traits": 0, "terms": b"", "embedder": None, "vector": None, "more_vectors": None,
 }  # fmt: skip
+
+
+def every_user(database: Shared) -> list[str]:
+    return database.survey("SELECT DISTINCT user_id FROM counters", {})
 
 
 @cache
@@ -61,10 +65,6 @@ class Erasing(Table):
     def ids_in(self, table: str, project: str) -> list[str]:
         return self._column(f"SELECT id FROM {table} WHERE user_id = :user AND project = :project", project=project)
 
-    def is_empty(self) -> bool:
-        tables = schema().keys() - {"counters"}
-        return not any(self._value(f"SELECT 1 FROM {table} WHERE user_id = :user LIMIT 1") for table in tables)
-
     def has_project(self, project: str) -> bool:
         return any(
             self._value(f"SELECT 1 FROM {table} WHERE user_id = :user AND project = :project LIMIT 1", project=project)
@@ -77,9 +77,6 @@ class Erasing(Table):
         inside = f"SELECT id FROM memories WHERE user_id = :user AND project IN ({marks})"
         where = f"reason = 'reworded' AND project NOT IN ({marks}) AND replaced_by IN ({inside})"
         return self._column(f"SELECT id FROM memories WHERE user_id = :user AND {where}", **values)
-
-    def shared_by(self, author: str) -> list[str]:
-        return self._column("SELECT id FROM memories WHERE user_id = :user AND author = :author", author=author)
 
     def texts(self, table: str, key: str, column: str) -> Iterator[tuple[Any, str]]:
         """Each row's key and text, a page at a time."""
@@ -163,12 +160,9 @@ class Erasing(Table):
         self._advance("removals")
 
     def delete_user(self) -> None:
-        """Other servers' indexes follow two counters, which must go on rising."""
-        change, removals = self._counter("change"), self._counter("removals")
+        """Other servers' indexes notice, as the count of removals that they saw started at random."""
         for table in schema():
             self._rows(f"DELETE FROM {table} WHERE user_id = :user")
-        self._set_counter("change", change)
-        self._set_counter("removals", removals + 1)
 
     def _delete(self, table: str, column: str, wanted: Collection[Any]) -> None:
         # Few of these columns have an index, so the table is read once, not once for each page.

@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from holdover.errors import InputError, StoreKeyError
-from holdover.settings import Settings
+from holdover.settings import RESERVED, Reserved, Settings
 from holdover.store.keys import Key, create_key, find_key, key_file
+
+TEAM = f"{RESERVED}team-"  # and its id: the user whose store holds what a team shares
 
 _MAX_USER_BYTES = 80
 
@@ -26,6 +28,17 @@ class Place(NamedTuple):
 
     def of(self, user: str) -> Place:
         return self._replace(settings=self.settings._replace(user=user))
+
+    def of_team(self, team: str) -> Place:
+        return self.of(Reserved(TEAM + team))
+
+    def of_tokens(self) -> Place:
+        return self.of(Reserved("tokens"))
+
+    def teams(self) -> list[str]:
+        """The ids of all that have a file in the home."""
+        users = (place.settings.user for place in self.users_with("users/*.db", "backups/*/"))
+        return [user.removeprefix(TEAM) for user in users if user.startswith(TEAM)]
 
     def users_with(self, *patterns: str) -> list[Place]:
         """Those after whom a file or folder in the home is named."""

@@ -48,6 +48,15 @@ def carry_over(backups: Backups, copy: Sqlite) -> list[str]:
     return erased
 
 
+def carry_members(backups: Backups, copy: Sqlite) -> bool:
+    """Of a team. Returns whether its store could still say who they are."""
+    with suppress(StoreError), backups.opened(backups.place.file) as store, copy.transaction():
+        copy.rows("DELETE FROM members")
+        _copy_rows(store, copy, "members", "true")
+        return True
+    return False
+
+
 def take_place(backups: Backups, draft: Path, now: datetime, interface: str) -> Backup | None:
     """Returns what was there, now set aside as a backup."""
     user = backups.place.settings.user

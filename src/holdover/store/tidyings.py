@@ -56,6 +56,10 @@ class Tidyings(Table):
         sql = f"DELETE FROM sources WHERE user_id = :user AND memory_id = :id AND turn_key IN ({marks})"
         self._rows(sql, id=memory_id, **values)
 
+    def imported_since(self, moment: datetime) -> set[str]:
+        sql = "SELECT memory_ids FROM audit WHERE user_id = :user AND action = 'import' AND at > :at"
+        return {memory_id for (ids,) in self._rows(sql, at=moment.timestamp()) for memory_id in ids.split()}
+
     def active_ids(self) -> list[str]:
         rows = self._rows("SELECT id FROM memories WHERE user_id = :user AND status = 'active'")
         return [memory_id for (memory_id,) in rows]

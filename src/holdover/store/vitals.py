@@ -20,10 +20,6 @@ class Vitals(Table):
         rows = self._rows(f"SELECT id {_OWN} AND status = 'active' ORDER BY id LIMIT :size", size=size)
         return [memory_id for (memory_id,) in rows]
 
-    def active_tags(self) -> list[str]:
-        """Each memory's, as JSON."""
-        return [tags for (tags,) in self._rows(f"SELECT tags {_OWN} AND status = 'active'")]
-
     def superseded(self) -> int:
         return int(self._value(f"SELECT count(*) {_OWN} AND reason = 'replaced'"))
 

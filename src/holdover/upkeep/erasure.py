@@ -1,32 +1,31 @@
 """Erasure that reaches the store, its backups, its teams' backups and the log.
 
-What is to go is sealed in a note beside the backups before the store commits. The note goes last, so whatever stops
-an erasure, the next backup, restore or erasure finishes it.
+What is to go is sealed in a note beside each store's backups before the first commits. A note goes last, so whatever
+stops an erasure, the next backup, restore or erasure finishes it.
 """
 
 import shutil
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from holdover import logs, teams
 from holdover.capture import erase, membership, sharing, spool
 from holdover.capture.erase import Erasure
-from holdover.errors import InputError, NotFoundError, StoreError, StoreKeyError
+from holdover.errors import InputError, StoreError, StoreKeyError
 from holdover.files import put_in_place
-from holdover.settings import Reserved
 from holdover.store import Store
 from holdover.store.backups import Backups
 from holdover.store.database import Clock, Driver
 from holdover.store.erasing import Erasing
 from holdover.store.making import remove_database
 from holdover.store.migrations import migrate
-from holdover.store.opening import open_database
 from holdover.store.places import Place
 from holdover.store.sealed import seal, unseal
 from holdover.store.sqlite import BEING_ERASED, DamagedError, Sqlite
-from holdover.upkeep import tokens
+from holdover.store.teams import Copies
+from holdover.teams import TeamSpace
 from holdover.upkeep.sessions import Sessions
 from holdover.workspace import Workspace
 
@@ -39,42 +38,17 @@ class Erased(NamedTuple):
 
 
 def erase_memory(space: Workspace, memory_id: str) -> None:
-    _erase(space, lambda: erase.erase_memory(space, memory_id))
+    erase_everywhere(space, lambda: erase.erase_memory(space, memory_id))
 
 
 def erase_project(space: Workspace, name: object) -> Erased:
     """The person also leaves its team."""
     if not isinstance(name, str) or not name.strip():
         raise InputError("Name the project to erase. Nothing was changed.")
-    joined = [team for team in teams.ever_joined(space) if team.project == name]
-    erased = _erase(space, lambda: erase.erase_project(space, name))
-    for team in joined:
-        membership.strike_off(team, space.store.user)
-    return erased
-
-
-def erase_user(place: Place, clock: Clock) -> None:
-    """It works even if their store is damaged, or its key is lost."""
-    user, is_file = place.settings.user, not place.settings.database
-    if is_file and not (place.file.exists() or place.backups.exists()):
-        raise NotFoundError(f"{place.home} holds nothing for the user {user!r}.")
-    unreadable = (DamagedError, StoreKeyError) if is_file else ()
-    with suppress(*unreadable), _opened(place, clock) as space:
-        if not is_file and space.store.table(Erasing).is_empty():
-            raise NotFoundError(f"{space.store.location} holds nothing for the user {user!r}.")
-        sharing.leave_everything(space)
-        for team in teams.ever_joined(space):
-            _erase(team.space, lambda: Erasure.new()._replace(member=user))
-        if not is_file:
-            with space.store.writing():
-                space.store.table(Erasing).delete_user()
-    if (issued := place.of(Reserved("tokens"))).file.exists() or not is_file:
-        with suppress(*unreadable), _opened(issued, clock) as space:
-            tokens.revoke_where(space.store, lambda token: token.user == user)
-            space.store.database.scrub()
-    logs.remove_entries(place.home, lambda entry: place.file.name in entry or logs.has_traceback(entry))
-    if is_file:
-        Backups(place).erase_user()
+    for team in teams.ever_joined(space):
+        if team.project == name:
+            membership.strike_off(team, space.store.user)
+    return erase_everywhere(space, lambda: erase.erase_project(space, name))
 
 
 def unfinished(backups: Backups) -> list[Path]:
@@ -86,9 +60,59 @@ def finish(backups: Backups, clock: Clock, *, with_store: bool = True) -> None:
     place = backups.place
     for other in place.users_with(f"users/*{BEING_ERASED}"):
         Backups(other).delete_files()
+    for team in place.teams() if with_store else ():
+        with suppress(StoreError):  # one team's trouble must not stop everyone's backups. Its note stays
+            _carry_out_notes(Backups(place.of_team(team)), clock)
+    _carry_out_notes(backups, clock, with_store=with_store)
+
+
+def erase_in(database: Sqlite, place: Place, erasures: Sequence[Erasure], clock: Clock) -> None:
+    space = workspace_in(database, place, clock)
+    for erasure in erasures:
+        with space.store.writing():
+            erase.erase_again(space, erasure)
+    if erasures:
+        database.rebuild()
+
+
+def erase_everywhere(space: Workspace, destroy: Callable[[], Erasure]) -> Erased:
+    store, joined = space.store, teams.ever_joined(space)
+    Sessions(space).catch_up_fully()  # words that are still unread would bring it back
+    spool.drain(space)
+    if not store.sqlite or not (place := store.sqlite.place):
+        with store.writing():
+            erasure = destroy()
+        _clean_log(store.database.path.parent.parent, erasure)
+    else:
+        with Backups(place).locked():
+            with store.writing():
+                erasure = destroy()
+                store.jobs.add("backup", _JOB, delay=_JOB_SECONDS)
+                reached = [(team, ids) for team in joined if (ids := _shared(team, store.user, erasure))]
+                notes = [(place.of_team(team.id), Erasure.new()._replace(memory_ids=ids)) for team, ids in reached]
+                for each, note in [*notes, (place, erasure)]:  # last, as nothing would find the copies once it has gone
+                    seal(each.backups / f"{note.id}.sealed", store.sqlite.key, note)
+            try:
+                for each, _ in notes:
+                    _carry_out_notes(Backups(each), store.now)
+                finish(Backups(place), store.now)
+            except StoreError as error:
+                raise StoreError(f"Erased, but copies remain until `holdover backup` can run. {error}") from error
+    sharing.withdraw_stale(space)
+    return Erased(len({*erasure.memory_ids}), len(erasure.turn_keys))
+
+
+def _shared(team: TeamSpace, user: str, erasure: Erasure) -> list[str]:
+    """A team's copy has its original's id. One that was withdrawn may still be in its backups."""
+    copies, was_withdrawn = team.space.store.table(Copies), team.space.store.table(Erasing).is_noted
+    own, anyones = {*copies.ids(user)}, {*copies.ids()}
+    return [each for each in erasure.memory_ids if each in own or (each not in anyones and was_withdrawn(each))]
+
+
+def _carry_out_notes(backups: Backups, clock: Clock, *, with_store: bool = True) -> None:
     if not (notes := unfinished(backups)):
         return
-    erasures = [_read(backups, note) for note in notes]
+    place, erasures = backups.place, [_read(backups, note) for note in notes]
     for backup in backups.listing():
         _clean(backups, Path(backup.file), erasures, clock)
     if with_store:
@@ -100,45 +124,6 @@ def finish(backups: Backups, clock: Clock, *, with_store: bool = True) -> None:
         for erasure, note in zip(erasures, notes, strict=True):
             _clean_log(place.home, erasure)
             note.unlink()
-
-
-def erase_in(database: Sqlite, place: Place, erasures: Sequence[Erasure], clock: Clock) -> None:
-    space = _space(database, place, clock)
-    for erasure in erasures:
-        with space.store.writing():
-            erase.erase_again(space, erasure)
-    if erasures:
-        database.rebuild()
-
-
-def _erase(space: Workspace, destroy: Callable[[], Erasure]) -> Erased:
-    store = space.store
-    Sessions(space).catch_up_fully()  # words that are still unread would bring it back
-    spool.drain(space)
-    if not store.sqlite or not (place := store.sqlite.place):
-        with store.writing():
-            erasure = destroy()
-        _clean_log(store.database.path.parent.parent, erasure)
-    else:
-        with (backups := Backups(place)).locked():
-            with store.writing():
-                erasure = destroy()
-                store.jobs.add("backup", _JOB, delay=_JOB_SECONDS)
-                seal(backups.folder / f"{erasure.id}.sealed", store.sqlite.key, erasure)
-            try:
-                finish(backups, store.now)
-            except StoreError as error:
-                raise StoreError(f"Erased, but copies remain until `holdover backup` can run. {error}") from error
-    _erase_shared(space, erasure)
-    return Erased(len({*erasure.memory_ids}), len(erasure.turn_keys))
-
-
-def _erase_shared(space: Workspace, erasure: Erasure) -> None:
-    """A team's copy has its original's id."""
-    for team in teams.ever_joined(space):
-        sharing.withdraw_stale(space)
-        if shared := list(filter(team.space.store.table(Erasing).is_noted, erasure.memory_ids)):
-            _erase(team.space, lambda: Erasure.new()._replace(memory_ids=shared))
 
 
 def _clean(backups: Backups, file: Path, erasures: list[Erasure], clock: Clock) -> None:
@@ -173,12 +158,5 @@ def _clean_log(home: Path, erasure: Erasure) -> None:
     )
 
 
-@contextmanager
-def _opened(place: Place, clock: Clock) -> Iterator[Workspace]:
-    space = _space(open_database(*place), place, clock)
-    with closing(space.store):
-        yield space
-
-
-def _space(database: Driver, place: Place, clock: Clock) -> Workspace:
+def workspace_in(database: Driver, place: Place, clock: Clock) -> Workspace:
     return Workspace(Store(database, place.settings.user, clock, "erasure"), place.settings, None, "none")

@@ -33,4 +33,4 @@ def _row(entry: AuditEntry) -> str:
     ids = [memory_id[:SHORT_ID] for memory_id in entry.memory_ids]
     shown = " ".join(ids[:_IDS_SHOWN]) + f" and {len(ids) - _IDS_SHOWN} more" * (len(ids) > _IDS_SHOWN)
     at = dim(f"{entry.at.astimezone():%Y-%m-%d %H:%M:%S}")
-    return f"{at}  {entry.user}  {entry.interface:<9}  {entry.action:<14}  {shown}".rstrip()
+    return f"{at}  {entry.user}  {entry.interface:<9}  {entry.action:<15}  {shown}".rstrip()

@@ -52,6 +52,6 @@ def _rotate(as_json: bool) -> None:
     for file in done.unreadable:
         say(f"Left as it was, being damaged or under some other key: {file}")
     if done.is_saved:
-        say(f"{bold('Back up the new key now')}: `holdover key --show` prints it. The old one is void.")
+        say(f"{bold('Back up the new key now')}: `holdover key --show` prints it. The old one opens only older copies.")
     else:
         say(f"{bold(f'Put the new key in {done.source} now')}: until then the store will not open.")

@@ -69,7 +69,7 @@ def _show(memory: Holdover, report: TidyReport, *, in_full: bool) -> None:
     for change in changes:
         for place, row in enumerate(rows[each] for each in change.memory_ids if each in rows):
             say(f"{bold(('' if place else change.action).ljust(10))}  {row}")
-    say(("Dry run, so nothing has changed. It would be: " if report.id is None else "") + _outcome(report))
+    say(("Dry run, which changes nothing: " if report.id is None else "") + _outcome(report))
     if report.tiers:
         say(dim("Active: " + ", ".join(f"{count:,} {tier}" for tier, count in report.tiers.items()) + "."))
     if report.llm_problem:

@@ -20,11 +20,11 @@ def examine(place: Place, clock: Clock, hooked: Hooked | None) -> list[Check]:
         with closing(Store(open_database(*place), place.settings.user, clock, "doctor")) as store:
             return _checks(Workspace(store, place.settings, None, "local"), place, hooked)
     except (HoldoverError, OSError) as error:
-        return [Check("Store", "cannot be used", [unopened.explain(place, error)])]
+        return [Check("Store", "cannot be used", [unopened.explain(place, error, clock())])]
 
 
 def _checks(space: Workspace, place: Place, hooked: Hooked | None) -> list[Check]:
-    store = keeping.store(space)  # first: if it is damaged, nothing else that it says can be trusted
+    store = keeping.store(space, place)  # first: if it is damaged, nothing else that it says can be trusted
     state = status(space)
     return [
         firing.hooks(space, place.home, hooked),

@@ -44,8 +44,9 @@ def _missed(space: Workspace, hooked: Hooked) -> Iterator[Finding]:
     files = list(islice(_sessions(space, hooked.transcripts, since), _SESSIONS_JUDGED))
     known = [file for file in files if store.sessions.get(file.stem)]
     if files and not known:
+        sessions = "session" if len(files) == 1 else f"{len(files)} sessions"
         yield fault(
-            f"The hooks are installed, but did not fire in Claude Code's last {counted(len(files), 'session')}.",
+            f"The hooks are installed, but did not fire in Claude Code's last {sessions}.",
             "Run `holdover install`, and start a new session. If that fails, `/hooks` in it shows what is in force.",
         )
     elif len(known) > 1 and all(_is_left_unread(space, file) for file in known):

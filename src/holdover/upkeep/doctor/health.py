@@ -1,6 +1,5 @@
 """Whether the memory is still sharp. None of this is a fault, and a small or young store is not judged."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator
 from datetime import timedelta
@@ -62,7 +61,7 @@ def _has_twin(space: Workspace, memory: Memory) -> bool:
 
 
 def _tags(space: Workspace) -> Iterator[Finding]:
-    uses = Counter(tag for tags in space.store.table(Vitals).active_tags() for tag in json.loads(tags))
+    uses = Counter(tag for tags in space.store.memories.active_tags() for tag in tags)
     if len(uses) >= _MANY_TAGS and 2 * (once := sum(count == 1 for count in uses.values())) > len(uses):
         yield note(
             f"Tags are sprawling: {once} of {len(uses)} are on one memory only.", "Merge some: see `holdover tags`."

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from datetime import timedelta
 from itertools import batched
 from typing import NamedTuple, get_args
 
@@ -39,16 +40,18 @@ def plan(space: Workspace) -> Plan:
         summaries[summary.project].append(summary)
     spared, questions, changes = spared_ids(space), store.reviews.all(), list[Planned]()
     in_doubt = _in_doubt(space, questions)
+    # However long ago it was said, an imported memory could not be used before it came.
+    unaged = spared | store.table(Tidyings).imported_since(now - timedelta(settings.unused_days))
     for project, active in projects.items():
         changes += _merges(space, active)
-        changes += _removing(active, list(aged(_except(active, spared), now, settings)))
+        changes += _removing(active, list(aged(_except(active, unaged), now, settings)))
         excess = len(active) - settings.capacity if settings.capacity else 0
         changes += _removing(active, crowded_out(_except(active, spared), excess, now, settings))
         if settings.summaries:
             changes += _summaries(space, active, summaries[project], spared | in_doubt)
     staying = [memory for active in projects.values() for memory in active.values()]
     changes += stale(
-        (each for each in staying if each.id not in spared), _still_open(questions, staying), now, settings
+        (each for each in staying if each.id not in unaged), _still_open(questions, staying), now, settings
     )
     tiers = Counter(tier_of(memory, now, settings) for memory in staying)
     return Plan(changes, {tier: tiers[tier] for tier in get_args(Tier)})

@@ -10,6 +10,7 @@ from holdover.errors import LlmError
 from holdover.store.retention import Retention
 from holdover.store.rounds import Rounds
 from holdover.store.tidyings import Tidying, Tidyings
+from holdover.upkeep import conversations
 from holdover.upkeep.tidy.plan import plan
 from holdover.upkeep.tidy.report import Change, Planned, TidyReport
 from holdover.upkeep.tidy.steps import Steps
@@ -65,7 +66,7 @@ class Run:
         in_slices(self._space, changes, carry_out, self._save)
 
     def _drop_old_history(self) -> None:
-        store = self._space.store
+        store, retention = self._space.store, self._space.store.table(Retention)
 
         def drop(key: str) -> None:
             store.unread.take(key)
@@ -73,10 +74,17 @@ class Run:
 
         if keys := _old_turns(self._space):
             self.report = self.report._replace(turns_dropped=len(keys))
-            in_slices(self._space, keys, drop, self._save)
             with store.writing():
-                store.table(Retention).clear_sessions(store.now() - timedelta(self._space.settings.history_days))
+                retention.set_leftovers(remain=True)  # first, so that the next run makes up for one that is killed
+                retention.clear_sessions(store.now() - timedelta(self._space.settings.history_days))
                 store.audit.record("drop history")
+            in_slices(self._space, keys, drop, self._save)
+        with store.writing():
+            conversations.drop_old(self._space)  # the middleware may no longer run to do it
+        if retention.has_leftovers():
+            store.database.scrub()
+            with store.writing():
+                retention.set_leftovers(remain=False)
 
     def _save(self) -> None:
         """With each slice, so that even a run that is killed can be undone."""
