@@ -119,5 +119,6 @@ def restore(space: Workspace, memory_id: str) -> Memory:
 
 def settle_again(space: Workspace, memory_id: str) -> None:
     """For a memory that has arrived among others. Call it inside a transaction."""
-    if (memory := space.store.memories.get(memory_id)).status == "active" and memory.origin != "summary":
-        settle(space, memory, find_related(space, Draft(memory, space.store.memories.encoded(memory.id))))
+    for memory in space.store.memories.by_ids([memory_id]):  # a summary is gone once a source has been settled
+        if memory.status == "active" and memory.origin != "summary":
+            settle(space, memory, find_related(space, Draft(memory, space.store.memories.encoded(memory.id))))

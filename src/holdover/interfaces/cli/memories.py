@@ -174,7 +174,10 @@ def edit(
 def forget(memory_id: MemoryId, project: Project = None, user: User = None, as_json: Json = False) -> None:
     """Hide a memory. `restore` brings it back."""
     with holding(memory_id, project, user) as memory:
-        print_memory("Forgotten", memory.forget(memory_id), as_json)
+        print_memory("Forgotten", forgotten := memory.forget(memory_id), as_json)
+        if forgotten.summarises and not as_json:
+            say(dim("That was only a summary. These are still in use:"))
+            print_memories(memory.expand(forgotten.id))
 
 
 def restore(memory_id: MemoryId, project: Project = None, user: User = None, as_json: Json = False) -> None:
