@@ -75,16 +75,6 @@ def withdraw_stale(space: Workspace) -> None:
                 _record(space, "unshare", [copy.id for copy in stale])
 
 
-def leave_everything(space: Workspace) -> None:
-    """Before a user is erased."""
-    for team in teams.ever_joined(space):
-        store = team.space.store
-        membership.strike_off(team, space.store.user)
-        for ids in batched(store.table(Copies).ids(space.store.user), _PAGE, strict=False):
-            _withdraw(store, store.memories.by_ids(ids))
-        store.database.scrub()
-
-
 def was_shared(space: Workspace, memory_id: str) -> bool:
     if not teams.has_any(space):
         return False
