@@ -4,11 +4,13 @@ import os
 import shutil
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import urlencode
 
 import pytest
 
 from holdover.facade.sign_in import SignIn
 
+MARKUP = "<b><img src=x onerror=alert(1)>"
 QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-sync"]
 _AXE = """async () => (await axe.run({ resultTypes: ["violations"] })).violations.map(
     (each) => [each.impact, each.id, ...each.nodes.slice(0, 3).map((node) => node.html.slice(0, 150))].join(" | "))"""
@@ -25,9 +27,8 @@ def chromium():
     path = require(next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None), "chromium on PATH")
     from playwright.sync_api import sync_playwright
 
-    with sync_playwright() as playwright:
-        with playwright.chromium.launch(executable_path=path, args=QUIET) as browser:
-            yield browser
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path, args=QUIET) as browser:
+        yield browser
 
 
 class Tab:
@@ -44,7 +45,9 @@ class Tab:
 
     def visit(self, view):
         """As following a link does, and until the view has loaded."""
-        self.page.evaluate("(view) => { document.querySelector('main').replaceChildren(); location.hash = view; }", view)
+        self.page.evaluate(
+            "(view) => { document.querySelector('main').replaceChildren(); location.hash = view; }", view
+        )
         return self.settled()
 
     def settled(self):
@@ -64,3 +67,36 @@ class Tab:
         taken = [line for line in self.errors if line.startswith("Failed to load resource")]
         self.errors[:] = [line for line in self.errors if line not in taken]
         return len(taken)
+
+
+def furnish(mem):
+    """Something for every view, with markup wherever a person's text goes. Returns a text that each view shows."""
+    script, long_word = "</p><script>alert(2)</script>", "x" * 90
+    talk = [
+        {"role": "user", "content": f"Remember: the banner says {MARKUP} {script} {long_word}", "name": MARKUP},
+        {"role": "assistant", "content": f"Noted: {script}"},
+    ]
+    [banner] = mem.observe(talk, MARKUP).memories
+    mem.revise(banner.id, f"The banner says {MARKUP} {script} {long_word} today.", tags=["<b>", "database"])
+    rivals = [mem.remember(text, tags=["database"]) for text in (f"订单表按月分区。{MARKUP}", "Backups run at night.")]
+    mem.remember("Migrations are reviewed by two people.", tags=["database"], importance=5)
+    mem.brief(MARKUP)
+    mem.tidy()
+    mem._store.reviews.add("conflict", banner.id, rivals[0].id)
+    mem.mark_prompt(MARKUP, [banner.id])
+    mem.back_up()
+    [summary] = [each for each in mem.memories() if each.origin == "summary"]
+    return {
+        "/memories": script,
+        f"/memory?id={banner.id}": script,
+        f"/memory?id={summary.id}": "Backups run at night.",
+        "/review": MARKUP,
+        "/why": script,
+        "/sessions": MARKUP,
+        f"/session?{urlencode({'id': MARKUP})}": script,
+        "/health": "30",
+        "/health?part=tags": "<b>",
+        "/health?part=tidying": "× 1",
+        "/health?part=backups": "-manual",
+        "/health?part=audit": banner.short_id,
+    }

@@ -65,7 +65,7 @@ def listing(space: Workspace, all_projects: bool, skip: int, limit: int) -> Page
 def turns(space: Workspace, session: str, after: int, limit: int) -> Page[Turn]:
     """In order. The cursor is a turn's position."""
     store = space.store
-    keys = store.table(Conversations).keys(space.project or "", session, after, limit + 1)
+    keys = store.table(Conversations).keys(_project_of(space, session), session, after, limit + 1)
     if found := store.turns.by_keys([key for _, key in keys[:limit]]):
         store.record_read("search history")
     return Page(found, str(keys[limit - 1][0]) if len(keys) > limit else None)
@@ -76,10 +76,15 @@ def exchange(space: Workspace, session: str) -> Exchange:
     for showing in store.table(Showings).of_session(session):
         with suppress(NotFoundError):  # a summary that has been dropped, or what a teammate no longer shares
             given.append(Given(shared.get(space, showing.memory_id.partition("@")[0]), showing.at, showing.used_at))
-    taught = store.memories.by_ids(store.table(Conversations).taught(space.project or "", session))
+    taught = store.memories.by_ids(store.table(Conversations).taught(_project_of(space, session), session))
     if given or taught:
         store.record_read("list")
     return Exchange(given, taught)
+
+
+def _project_of(space: Workspace, session: str) -> str:
+    """A memory's showings name only the session."""
+    return space.project or space.store.table(Conversations).project_of(session)
 
 
 def _opening(space: Workspace, span: Span) -> str:

@@ -29,6 +29,11 @@ class Conversations(Table):
         rows = self._rows(f"SELECT project, session, size, ({at}) FROM ({grouped}) each_one")
         return [Span(project, session, size, to_time(at)) for project, session, size, at in rows if session]
 
+    def project_of(self, session: str) -> str:
+        """Empty if it has none. This reads through the whole index."""
+        sql = "SELECT project FROM turns WHERE user_id = :user AND session = :session ORDER BY project LIMIT 1"
+        return str(self._value(sql, session=session) or "")
+
     def keys(self, project: str, session: str, after: int, limit: int) -> list[tuple[int, str]]:
         """The position and key of each turn whose text is kept, in order."""
         sql = f"SELECT position, key FROM turns WHERE {_IN_SESSION} AND position > :after AND kept + 0 = 1"

@@ -1,7 +1,7 @@
 // Starts the page: signs in if it can, and shows either the shell or the form that asks for a token.
 
 import { api, whenRefused } from "./core/api.js";
-import { adoptOutline } from "./core/live.js";
+import { adoptOutline, outline } from "./core/live.js";
 import { applyPreferences, whenPreferencesChange } from "./core/preferences.js";
 import { findToken, holdToken, token } from "./core/token.js";
 import { showShell } from "./shell.js";
@@ -26,11 +26,13 @@ function askForToken(problem) {
 async function enter() {
   if (!token()) return askForToken();
   try {
-    adoptOutline(await api("GET", "/outline"));
+    const fresh = await api("GET", "/outline");
+    if (outline.user && outline.user !== fresh.user) return location.reload(); // the views remember what was typed
+    adoptOutline(fresh);
   } catch (error) {
     return askForToken(error.status === 401 ? "signIn.refused" : error);
   }
-  show((root, signal) => showShell(root, signal, askForToken));
+  show(showShell);
 }
 
 /** The code leaves the address, and this entry of the history, before anything else is done. */

@@ -23,7 +23,7 @@ const VIEWS = {
 };
 const SECTION_OF = { memory: "memories", session: "sessions" };
 
-export function showShell(root, signal, leave) {
+export function showShell(root, signal) {
   const main = h("main", { tabIndex: -1 });
   const badge = h("span.badge");
   const offline = h("div.offline", { role: "alert" });
@@ -33,7 +33,7 @@ export function showShell(root, signal, leave) {
   const signOut = button(t("signOut"), { icon: "leave", quiet: true }, async () => {
     await api("POST", "/sign-out").catch(() => {}); // if the server is gone, the token still ends within a day
     holdToken(null, { everywhere: true });
-    leave();
+    location.replace("/");
   });
   fill(
     root,

@@ -41,7 +41,7 @@ async function takePulse(signal, wasReachable) {
 }
 
 export async function keepUp(signal) {
-  for (let isReachable = true; !signal.aborted; ) {
+  for (let isReachable = true; !signal.aborted;) {
     await new Promise((resolve) => setTimeout(resolve, PAUSE_MILLISECONDS));
     if (!document.hidden && !signal.aborted) isReachable = await takePulse(signal, isReachable);
   }

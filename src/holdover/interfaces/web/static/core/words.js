@@ -27,8 +27,10 @@ export const named = (group, word) => (has(`${group}.${word}`) ? t(`${group}.${w
 export const number = (value) => format("NumberFormat").format(value);
 export const compact = (value) => format("NumberFormat", { notation: "compact" }).format(value);
 export const percent = (value) => format("NumberFormat", { style: "percent" }).format(value);
-export const moment = (at) => format("DateTimeFormat", { dateStyle: "medium", timeStyle: "short" }).format(new Date(at));
-export const day = (date) => format("DateTimeFormat", { month: "short", day: "numeric", timeZone: "UTC" }).format(new Date(date));
+export const moment = (at) =>
+  format("DateTimeFormat", { dateStyle: "medium", timeStyle: "short" }).format(new Date(at));
+export const day = (date) =>
+  format("DateTimeFormat", { month: "short", day: "numeric", timeZone: "UTC" }).format(new Date(date));
 
 export function bytes(size) {
   const [unit, scale] = size < 1e6 ? ["kilobyte", 1e3] : size < 1e9 ? ["megabyte", 1e6] : ["gigabyte", 1e9];

@@ -45,7 +45,11 @@ function confirmErasing(memories) {
   return ask(
     t("erase.ask", { n: memories.length }),
     t("action.erase"),
-    h("ul.quoted", memories.slice(0, QUOTED).map((memory) => h("li", memory.content)), memories.length > QUOTED && h("li", "…")),
+    h(
+      "ul.quoted",
+      memories.slice(0, QUOTED).map((memory) => h("li", memory.content)),
+      memories.length > QUOTED && h("li", "…"),
+    ),
     h("p", t("erase.warning")),
   );
 }

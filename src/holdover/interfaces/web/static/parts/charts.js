@@ -29,14 +29,30 @@ function columns(values, top, hue) {
 /** `series` are fields of each day. Of several, the later are drawn over the earlier. */
 export function overTime({ title, summary, days, series, isArea }) {
   const top = ceiling(Math.max(...days.flatMap((each) => series.map((name) => each[name]))));
-  const shapes = series.flatMap((name) => (isArea ? area : columns)(days.map((each) => each[name]), top, name));
+  const shapes = series.flatMap((name) =>
+    (isArea ? area : columns)(
+      days.map((each) => each[name]),
+      top,
+      name,
+    ),
+  );
   const labels = series.map((name) => t(`series.${name}`));
-  const tip = (each) => [day(each.day), ...series.map((name, place) => `${labels[place]} ${number(each[name])}`)].join("\n");
-  const slots = days.map((each, x) => svg("rect", { class: "slot", x, width: 1, height: HEIGHT }, svg("title", {}, tip(each))));
+  const tip = (each) =>
+    [day(each.day), ...series.map((name, place) => `${labels[place]} ${number(each[name])}`)].join("\n");
+  const slots = days.map((each, x) =>
+    svg("rect", { class: "slot", x, width: 1, height: HEIGHT }, svg("title", {}, tip(each))),
+  );
   const numbers = h("details", h("summary", t("health.numbers")));
   numbers.addEventListener(
     "toggle",
-    () => numbers.append(table(title, [t("health.day"), ...labels], days.toReversed().map((each) => [day(each.day), ...series.map((name) => number(each[name]))]))),
+    () =>
+      numbers.append(
+        table(
+          title,
+          [t("health.day"), ...labels],
+          days.toReversed().map((each) => [day(each.day), ...series.map((name) => number(each[name]))]),
+        ),
+      ),
     { once: true },
   );
   return h(
@@ -45,11 +61,22 @@ export function overTime({ title, summary, days, series, isArea }) {
     h(
       "div.plot",
       { role: "img", "aria-label": `${title}. ${summary}` },
-      h("div.levels", [top, top / 2, 0].map((level) => h("span", compact(level)))),
+      h(
+        "div.levels",
+        [top, top / 2, 0].map((level) => h("span", compact(level))),
+      ),
       svg("svg", { viewBox: `0 0 ${days.length} ${HEIGHT}`, preserveAspectRatio: "none" }, ...shapes, ...slots),
       h("div.dates", h("span", day(days[0].day)), h("span", day(days.at(-1).day))),
     ),
-    h("div.foot", numbers, series.length > 1 && h("div.legend", series.map((name, place) => h("span.swatch", { "data-hue": name }, labels[place])))),
+    h(
+      "div.foot",
+      numbers,
+      series.length > 1 &&
+        h(
+          "div.legend",
+          series.map((name, place) => h("span.swatch", { "data-hue": name }, labels[place])),
+        ),
+    ),
   );
 }
 
@@ -60,9 +87,17 @@ export function shares(title, summary, counts, label) {
     h(
       "li",
       label(name),
-      h("span.track", { "aria-hidden": true }, h("span.stack", { "--share": count / total }, h("span", { "data-hue": name, "--grow": 1 }))),
+      h(
+        "span.track",
+        { "aria-hidden": true },
+        h("span.stack", { "--share": count / total }, h("span", { "data-hue": name, "--grow": 1 })),
+      ),
       h("span.total", number(count)),
       h("span.hint", percent(count / total)),
     );
-  return h("figure.card.padded.chart", h("figcaption", h("h3", title), h("p.hint", summary)), h("ul.shares", Object.entries(counts).map(row)));
+  return h(
+    "figure.card.padded.chart",
+    h("figcaption", h("h3", title), h("p.hint", summary)),
+    h("ul.shares", Object.entries(counts).map(row)),
+  );
 }

@@ -16,7 +16,7 @@ function common(left, right) {
     }
   }
   const places = [new Set(), new Set()];
-  for (let i = 0, j = 0; i < left.length && j < right.length; ) {
+  for (let i = 0, j = 0; i < left.length && j < right.length;) {
     if (left[i] === right[j]) (places[0].add(i++), places[1].add(j++));
     else if (longest[i + 1][j] >= longest[i][j + 1]) i++;
     else j++;
@@ -39,6 +39,6 @@ function marked(words, shared, tag) {
 export function differences(older, newer) {
   const [left, right] = [wordsOf(older), wordsOf(newer)];
   if (left.length * right.length > MOST_PAIRS) return [older, newer];
-  const [inLeft, inRight] = common(left, right);
+  const [inLeft, inRight] = common(...[left, right].map((words) => words.map((word) => word.toLowerCase())));
   return [marked(left, inLeft, "del"), marked(right, inRight, "ins")];
 }

@@ -16,7 +16,10 @@ function valuesOf({ content, type, importance, tags, project }) {
     content: content.value.trim(),
     type: type.value || null,
     importance: Number(importance.value) || null,
-    tags: tags.value.split(/[,，、]/).map((tag) => tag.trim()).filter(Boolean),
+    tags: tags.value
+      .split(/[,，、]/)
+      .map((tag) => tag.trim())
+      .filter(Boolean),
     project: project.value.trim(),
   };
 }
@@ -86,8 +89,15 @@ export function editor({ memory, project, close }) {
     "form.editor",
     { onsubmit: save, onkeydown: press, "aria-label": t(memory ? "action.edit" : "memories.add") },
     field(t("field.content"), content),
-    h("div.fields", Object.entries(details).map(([name, control]) => field(t(`field.${name}`), control))),
-    h("datalist", { id: listId }, outline.projects.map((name) => h("option", { value: name }))),
+    h(
+      "div.fields",
+      Object.entries(details).map(([name, control]) => field(t(`field.${name}`), control)),
+    ),
+    h(
+      "datalist",
+      { id: listId },
+      outline.projects.map((name) => h("option", { value: name })),
+    ),
     problem,
     h("div.buttons", h("span.hint", t("editor.keys")), button(t("cancel"), {}, close), h("button.primary", t("save"))),
   );

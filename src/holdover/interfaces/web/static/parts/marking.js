@@ -37,7 +37,11 @@ export class Marker {
   }
 
   boxForNothing() {
-    return this.#box(t("why.nothingRight"), () => this.ids?.length === 0, (isOn) => (isOn ? [] : null));
+    return this.#box(
+      t("why.nothingRight"),
+      () => this.ids?.length === 0,
+      (isOn) => (isOn ? [] : null),
+    );
   }
 
   #box(label, isChecked, toggle) {
@@ -67,15 +71,23 @@ export function finder(marker, signal) {
   const input = h("input", { type: "search", autocomplete: "off" });
   const results = h("div");
   const search = (ending) =>
-    api("POST", "/browse", { query: { project: marker.project }, body: { query: input.value, limit: FOUND }, signal: ending });
+    api("POST", "/browse", {
+      query: { project: marker.project },
+      body: { query: input.value, limit: FOUND },
+      signal: ending,
+    });
   const row = ({ memory }) => h("li.candidate", h("div.body", wording(memory), marksOf(memory)), marker.boxFor(memory));
   const draw = ({ items }) => (items.length ? h("ul.briefs", items.map(row)) : h("p.hint", t("memories.noMatch")));
-  whenTyped(input, TYPING_MILLISECONDS, signal, () => fill(results, input.value.trim() && loaded(signal, search, draw)));
+  whenTyped(input, TYPING_MILLISECONDS, signal, () =>
+    fill(results, input.value.trim() && loaded(signal, search, draw)),
+  );
   return [field(t("why.findMissing"), input), results];
 }
 
 function download(marks) {
-  const lines = marks.map((mark) => `${JSON.stringify({ question: mark.prompt, expect: mark.memory_ids, history: false })}\n`);
+  const lines = marks.map(
+    (mark) => `${JSON.stringify({ question: mark.prompt, expect: mark.memory_ids, history: false })}\n`,
+  );
   const href = URL.createObjectURL(new Blob(lines, { type: "application/jsonl" }));
   h("a", { href, download: FILE }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
@@ -83,7 +95,8 @@ function download(marks) {
 
 /** `project` is a function, since the choice of it may change. */
 export function evaluationSet(project, signal, { retry, removed }) {
-  const remove = async (mark) => (await attempt(() => save(project(), mark.prompt, null))) && (element.reload(), removed());
+  const remove = async (mark) =>
+    (await attempt(() => save(project(), mark.prompt, null))) && (element.reload(), removed());
   const row = (mark) =>
     h(
       "li",
@@ -97,9 +110,13 @@ export function evaluationSet(project, signal, { retry, removed }) {
       h("ul.prompts", marks.toReversed().map(row)),
       button(t("why.download", { n: marks.length }), { icon: "download" }, () => download(marks)),
       h("p.hint", t("why.run")),
-      h("code.command", `holdover eval ${FILE}${project() ? ` --project=${quoted(project())}` : ""}`),
+      h("code.command", `holdover eval ${FILE}`, project() && [" ", h("span", `--project=${quoted(project())}`)]),
     ];
   };
-  const element = loaded(signal, (ending) => api("GET", "/marks", { query: { project: project() }, signal: ending }), draw);
+  const element = loaded(
+    signal,
+    (ending) => api("GET", "/marks", { query: { project: project() }, signal: ending }),
+    draw,
+  );
   return element;
 }

@@ -86,7 +86,11 @@ export class MemoryList {
       h(
         "div.body",
         wording(memory),
-        marksOf(memory, tier === "hot" && h("span.hot", named("tier", tier)), is_weak && h("span.flag", t("memories.weak"))),
+        marksOf(
+          memory,
+          tier === "hot" && h("span.hot", named("tier", tier)),
+          is_weak && h("span.flag", t("memories.weak")),
+        ),
       ),
       h(
         "div.controls",

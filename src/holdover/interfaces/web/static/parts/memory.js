@@ -11,13 +11,14 @@ export const TIERS = ["hot", "warm", "cold"];
 export const when = (at) => h("time", { dateTime: at, title: moment(at) }, ago(at));
 export const projectName = (name) => h("span.project", name ?? t("global"));
 export const standing = (memory) => (memory.reason ? named("reason", memory.reason) : named("status", memory.status));
-export const wording = (memory) => h("a.words", { href: address("memory", { id: memory.id }), dir: "auto" }, memory.content);
+export const wording = (memory) =>
+  h("a.words", { href: address("memory", { id: memory.id }), dir: "auto" }, memory.content);
 
 export function marksOf(memory, ...more) {
   return h(
     "div.marks",
     h("span.type", { "data-hue": memory.type }, named("type", memory.type)),
-    memory.importance === PINNED && h("span.pinned", icon("pin"), t("pinned")),
+    memory.importance === PINNED && memory.origin !== "summary" && h("span.pinned", icon("pin"), t("pinned")),
     memory.status !== "active" && h("span.flag", standing(memory)),
     memory.unconfirmed && h("span.flag", t("unconfirmed")),
     memory.origin === "summary" && h("span.flag", t("origin.summary")),

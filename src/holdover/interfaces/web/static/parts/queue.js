@@ -39,7 +39,9 @@ export class Queue {
     while (this.current) {
       const review = this.current;
       const gone = (error) => (error.status === 404 ? null : Promise.reject(error));
-      const memories = await Promise.all(review.memory_ids.map((id) => api("GET", memoryPath(id), { signal }).catch(gone)));
+      const memories = await Promise.all(
+        review.memory_ids.map((id) => api("GET", memoryPath(id), { signal }).catch(gone)),
+      );
       if (isSpotCheck(review) ? memories[0]?.status === "active" : memories.every(Boolean)) return memories;
       this.questions = this.questions.filter((each) => each !== review);
       this.step(0);
@@ -65,6 +67,8 @@ export class Queue {
       if (error.status === 404 || error.status === 422) this.answers.pop();
       throw error;
     }
-    return this.answers.pop().review.id;
+    const { review } = this.answers.pop();
+    if (isSpotCheck(review) && !this.#spotChecks.some(({ id }) => id === review.id)) this.#spotChecks.push(review);
+    return review.id;
   }
 }

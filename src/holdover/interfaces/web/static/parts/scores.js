@@ -29,13 +29,20 @@ export function scoreBar({ score, signals }, longest, floor) {
   const totals = Object.keys(GROUPS).map((group) => [group, sum(inGroup(group).map(([, value]) => value))]);
   const stack = totals
     .filter(([, total]) => total > 0)
-    .map(([group, total]) => h("span", { "data-hue": group, "--grow": total * 1000, title: `${t(`group.${group}`)} ${total.toFixed(2)}` }));
-  const row = ([signal, value]) => h("li", swatch(groupOf(signal), named("signal", signal)), h("span", value.toFixed(2)));
+    .map(([group, total]) =>
+      h("span", { "data-hue": group, "--grow": total * 1000, title: `${t(`group.${group}`)} ${total.toFixed(2)}` }),
+    );
+  const row = ([signal, value]) =>
+    h("li", swatch(groupOf(signal), named("signal", signal)), h("span", value.toFixed(2)));
   return h(
     "details.score",
     h(
       "summary",
-      h("span.track", { "--floor": floor / longest, "aria-hidden": true }, h("span.stack", { "--share": Math.max(score, 0) / longest }, stack)),
+      h(
+        "span.track",
+        { "--floor": floor / longest, "aria-hidden": true },
+        h("span.stack", { "--share": Math.max(score, 0) / longest }, stack),
+      ),
       h("span.total", h("span.unseen", t("why.score")), score.toFixed(2)),
     ),
     h("ul.signals", Object.keys(GROUPS).flatMap(inGroup).map(row)),

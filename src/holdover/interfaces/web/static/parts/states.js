@@ -20,7 +20,13 @@ export function explained(error) {
 }
 
 export function failure(error, retry) {
-  return h("div.state.failed", { role: "alert" }, icon("alert"), h("p", explained(error)), button(t("retry"), {}, retry));
+  return h(
+    "div.state.failed",
+    { role: "alert" },
+    icon("alert"),
+    h("p", explained(error)),
+    button(t("retry"), {}, retry),
+  );
 }
 
 /**
@@ -35,7 +41,10 @@ export function loaded(signal, load, draw) {
     asking = new AbortController();
     const ending = AbortSignal.any([signal, asking.signal]);
     element.ariaBusy = "true";
-    const outcome = await load(ending).then((answer) => ({ answer }), (error) => ({ error }));
+    const outcome = await load(ending).then(
+      (answer) => ({ answer }),
+      (error) => ({ error }),
+    );
     if (ending.aborted) return;
     element.ariaBusy = null;
     if (!outcome.error && shown === JSON.stringify(outcome)) return;

@@ -107,7 +107,10 @@ export default function memories({ signal, main }) {
     } catch (error) {
       if (ending.aborted) return;
       if (!isLive) list.show([]); // they answer another question than the one now asked
-      fill(footer, failure(error, () => show(count)));
+      fill(
+        footer,
+        failure(error, () => show(count)),
+      );
     }
     list.element.ariaBusy = null;
   }
@@ -116,7 +119,8 @@ export default function memories({ signal, main }) {
     wanted.query = search.value;
     show(PAGE);
   });
-  search.onkeydown = (event) => event.key === "ArrowDown" && !event.isComposing && (event.preventDefault(), list.step(1));
+  search.onkeydown = (event) =>
+    event.key === "ArrowDown" && !event.isComposing && (event.preventDefault(), list.step(1));
   whenChanged(() => show(shown, true), signal);
   shortcuts(main, signal, {
     "/": () => search.select() || search.focus(),

@@ -14,7 +14,9 @@ const MOST_SOURCES = 5;
 
 async function fetchAll(id, signal) {
   const get = (path) => api("GET", path, { signal });
-  const life = await get(memoryPath(id, "/life")).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
+  const life = await get(memoryPath(id, "/life")).catch((error) =>
+    error.status === 404 ? null : Promise.reject(error),
+  );
   if (!life) return null;
   const [chain, sources, summarised] = await Promise.all([
     get(memoryPath(id, "/history")),
@@ -30,8 +32,15 @@ function conversation({ memory, said }) {
   return said.map(({ source, turns }) =>
     h(
       "div.card.padded",
-      h("ol.turns", turns.map((turn) => turnOf(turn, { isSource: turn.key === source.key }))),
-      h("a.onward", { href: address("session", { id: source.session, project: source.project }) }, t("memory.wholeSession")),
+      h(
+        "ol.turns",
+        turns.map((turn) => turnOf(turn, { isSource: turn.key === source.key })),
+      ),
+      h(
+        "a.onward",
+        { href: address("session", { id: source.session, project: source.project }) },
+        t("memory.wholeSession"),
+      ),
     ),
   );
 }
@@ -56,7 +65,12 @@ function use({ memory, showings }) {
       used_at ? h("span.flag.good", { title: moment(used_at) }, t("used")) : h("span.hint", t("shownOnly")),
     );
   return [
-    h("p.hint", memory.shown_count ? t("memory.counts", { n: memory.shown_count, used: memory.used_count }) : t("memory.neverShown")),
+    h(
+      "p.hint",
+      memory.shown_count
+        ? t("memory.counts", { n: memory.shown_count, used: memory.used_count })
+        : t("memory.neverShown"),
+    ),
     showings.length > 0 && h("ul.showings", showings.map(showing)),
   ];
 }
@@ -73,16 +87,20 @@ function facts({ memory, tier }) {
     expires: memory.expires_at && when(memory.expires_at),
     id: h("code", memory.id.slice(0, 8)),
   };
-  return h("dl.facts", Object.entries(rows).map(([name, value]) => value && [h("dt", t(`field.${name}`)), h("dd", value)]));
+  return h(
+    "dl.facts",
+    Object.entries(rows).map(([name, value]) => value && [h("dt", t(`field.${name}`)), h("dd", value)]),
+  );
 }
 
 function head(memory, reload) {
   const element = h("div.card.padded.subject");
   const close = () => (draw(), element.querySelector("button").focus(), reload());
-  const leave = () => new Promise((resolve) => {
-    addEventListener("hashchange", resolve, { once: true });
-    location.replace("#/memories");
-  });
+  const leave = () =>
+    new Promise((resolve) => {
+      addEventListener("hashchange", resolve, { once: true });
+      location.replace("#/memories");
+    });
   const control = (name) =>
     button(t(`action.${name}`), { icon: name, kind: name === "erase" && "risky" }, () =>
       act(name, [memory], name === "erase" ? leave : undefined),
@@ -94,7 +112,8 @@ function head(memory, reload) {
       marksOf(memory),
       h(
         "div.buttons.start",
-        isEditable(memory) && button(t("action.edit"), { icon: "edit" }, () => fill(element, editor({ memory, close }))),
+        isEditable(memory) &&
+          button(t("action.edit"), { icon: "edit" }, () => fill(element, editor({ memory, close }))),
         actionsFor([memory]).map(control),
       ),
     );
@@ -110,13 +129,24 @@ export default function memory({ parameters, signal }) {
       h(
         "div",
         head(found.memory, content.reload),
-        found.summarised.length > 0 && section(t("memory.summarises"), h("ul.card.briefs", found.summarised.map((each) => brief(each)))),
+        found.summarised.length > 0 &&
+          section(
+            t("memory.summarises"),
+            h(
+              "ul.card.briefs",
+              found.summarised.map((each) => brief(each)),
+            ),
+          ),
         section(t("memory.source"), conversation(found)),
         section(t("memory.chain"), timeline(found)),
       ),
       h(
         "div",
-        section(t("memory.details"), facts(found), h("a.onward", { href: address("health", { part: "audit", id: found.memory.id }) }, t("memory.audit"))),
+        section(
+          t("memory.details"),
+          facts(found),
+          h("a.onward", { href: address("health", { part: "audit", id: found.memory.id }) }, t("memory.audit")),
+        ),
         section(t("memory.use"), use(found)),
       ),
     );

@@ -84,7 +84,10 @@ export default function review({ signal, main }) {
   const step = (by) => then(() => queue.step(by));
   function undo() {
     let reopened;
-    return change(async () => (reopened = await queue.undo()), () => reopened);
+    return change(
+      async () => (reopened = await queue.undo()),
+      () => reopened,
+    );
   }
 
   async function load(ending) {

@@ -11,9 +11,18 @@ import { empty, loaded, paged } from "../parts/states.js";
 function exchanged({ given, taught }) {
   const list = (items, whenNone) => (items.length ? h("ul.card.briefs", items) : h("p.hint", t(whenNone)));
   const showing = ({ memory, at, used_at }) =>
-    brief(memory, h(used_at ? "span.flag.good" : "span.flag", { title: moment(used_at ?? at) }, t(used_at ? "used" : "shownOnly")));
+    brief(
+      memory,
+      h(used_at ? "span.flag.good" : "span.flag", { title: moment(used_at ?? at) }, t(used_at ? "used" : "shownOnly")),
+    );
   return [
-    section(t("session.taught"), list(taught.map((memory) => brief(memory)), "session.taughtNothing")),
+    section(
+      t("session.taught"),
+      list(
+        taught.map((memory) => brief(memory)),
+        "session.taughtNothing",
+      ),
+    ),
     section(t("session.given"), list(given.map(showing), "session.givenNothing")),
   ];
 }
@@ -23,7 +32,13 @@ export default function session({ parameters, signal }) {
   const turns = paged(
     signal,
     (cursor, ending) => api("GET", "/sessions/turns", { query: { ...query, cursor }, signal: ending }),
-    (found) => (found.length ? h("ol.turns", found.map((turn) => turnOf(turn))) : empty("session.none", "sessions")),
+    (found) =>
+      found.length
+        ? h(
+            "ol.turns",
+            found.map((turn) => turnOf(turn)),
+          )
+        : empty("session.none", "sessions"),
   );
   const memories = loaded(signal, (ending) => api("GET", "/sessions/memories", { query, signal: ending }), exchanged);
   whenChanged(() => memories.reload(), signal);

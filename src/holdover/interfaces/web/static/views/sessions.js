@@ -15,8 +15,17 @@ function row(session) {
     "li",
     h(
       "div.body",
-      h("a.words", { href: address("session", { id: session.id, project: session.project }), dir: "auto" }, session.opening || t("sessions.untitled")),
-      h("div.marks", projectName(session.project), when(session.at), h("span", t("sessions.turns", { n: session.turns }))),
+      h(
+        "a.words",
+        { href: address("session", { id: session.id, project: session.project }), dir: "auto" },
+        session.opening || t("sessions.untitled"),
+      ),
+      h(
+        "div.marks",
+        projectName(session.project),
+        when(session.at),
+        h("span", t("sessions.turns", { n: session.turns })),
+      ),
     ),
     h(
       "div.tallies",

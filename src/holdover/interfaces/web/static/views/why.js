@@ -28,13 +28,23 @@ function injected({ text, tokens, most_tokens }) {
   if (!text) return h("div.card", empty("why.silent", "why"));
   return h(
     "div.card.injected",
-    h("div.cost", h("strong", t("why.tokens", { n: tokens })), h("progress", { value: tokens, max: most_tokens, "aria-label": t("why.budget", { n: most_tokens }) }), t("why.budget", { n: most_tokens })),
+    h(
+      "div.cost",
+      h("strong", t("why.tokens", { n: tokens })),
+      h("progress", { value: tokens, max: most_tokens, "aria-label": t("why.budget", { n: most_tokens }) }),
+      t("why.budget", { n: most_tokens }),
+    ),
     h("pre", text),
   );
 }
 
 function reading({ terms, topics, cues, periods, by_meaning, in_scope }) {
-  const words = (all) => all.length > 0 && h("div.marks", all.map((word) => h("span.chip", word)));
+  const words = (all) =>
+    all.length > 0 &&
+    h(
+      "div.marks",
+      all.map((word) => h("span.chip", word)),
+    );
   const rows = {
     terms: words(terms.slice(0, 40)),
     topics: words(topics),
@@ -42,23 +52,58 @@ function reading({ terms, topics, cues, periods, by_meaning, in_scope }) {
     periods: words(periods),
     searched: t(by_meaning ? "why.byMeaning" : "why.byKeywords", { n: in_scope }),
   };
-  return h("dl.facts", Object.entries(rows).map(([name, value]) => value && [h("dt", t(`why.${name}`)), h("dd", value)]));
+  return h(
+    "dl.facts",
+    Object.entries(rows).map(([name, value]) => value && [h("dt", t(`why.${name}`)), h("dd", value)]),
+  );
 }
 
 function outcome(found, marker, signal) {
   const { fates, floor, said } = found.reading;
-  const longest = 1.05 * Math.max(floor, 0.01, ...[...found.given, ...fates.map((fate) => fate.hit)].map((hit) => hit.score));
+  const longest =
+    1.05 * Math.max(floor, 0.01, ...[...found.given, ...fates.map((fate) => fate.hit)].map((hit) => hit.score));
   const row = (hit, cut) =>
     h(
       "li.candidate",
-      h("div.body", wording(hit.memory), marksOf(hit.memory, cut && h("span.flag", named("cut", cut))), scoreBar(hit, longest, floor)),
+      h(
+        "div.body",
+        wording(hit.memory),
+        marksOf(hit.memory, cut && h("span.flag", named("cut", cut))),
+        scoreBar(hit, longest, floor),
+      ),
       marker.boxFor(hit.memory),
     );
-  const turn = ({ turn }) => [turnOf(turn), h("li", h("a.onward", { href: address("session", { id: turn.session, project: turn.project }) }, t("memory.wholeSession")))];
+  const turn = ({ turn }) => [
+    turnOf(turn),
+    h(
+      "li",
+      h(
+        "a.onward",
+        { href: address("session", { id: turn.session, project: turn.project }) },
+        t("memory.wholeSession"),
+      ),
+    ),
+  ];
   return [
     section(t("why.text"), injected(found)),
-    found.given.length > 0 && section(t("why.given"), legend(floor), h("ul.card.briefs.given", found.given.map((hit) => row(hit)))),
-    fates.length > 0 && section(t("why.cut"), !found.given.length && legend(floor), h("ul.card.briefs.cut", fates.map(({ hit, cut }) => row(hit, cut)))),
+    found.given.length > 0 &&
+      section(
+        t("why.given"),
+        legend(floor),
+        h(
+          "ul.card.briefs.given",
+          found.given.map((hit) => row(hit)),
+        ),
+      ),
+    fates.length > 0 &&
+      section(
+        t("why.cut"),
+        !found.given.length && legend(floor),
+        h(
+          "ul.card.briefs.cut",
+          fates.map(({ hit, cut }) => row(hit, cut)),
+        ),
+      ),
     said.length > 0 && section(t("why.said"), h("ol.card.padded.turns", said.map(turn))),
     section(t("why.otherwise"), h("div.card.padded", marker.boxForNothing(), finder(marker, signal))),
     section(t("why.reading"), reading(found.reading)),
@@ -66,9 +111,12 @@ function outcome(found, marker, signal) {
 }
 
 export default function why({ signal }) {
-  if (trial.project !== "" && !outline.projects.includes(trial.project)) trial.project = chosenProject() || (outline.projects[0] ?? "");
+  if (trial.project !== "" && !outline.projects.includes(trial.project))
+    trial.project = chosenProject() || (outline.projects[0] ?? "");
   const prompt = h("textarea", { value: trial.prompt, dir: "auto", placeholder: t("why.example"), "data-first": "" });
-  const projects = select([["", t("why.noProject")], ...outline.projects.map((name) => [name, name])], { value: trial.project });
+  const projects = select([["", t("why.noProject")], ...outline.projects.map((name) => [name, name])], {
+    value: trial.project,
+  });
 
   const draw = (found) => {
     if (!found) return h("div.card", empty("why.start", "why"));

@@ -5,7 +5,18 @@ import { address, h, select, table } from "../../core/dom.js";
 import { moment, named, number, t } from "../../core/words.js";
 import { empty, paged } from "../../parts/states.js";
 
-const ACTIONS = ["remember", "capture", "revise", "supersede", "merge", "forget", "restore", "erase", "brief", "context"];
+const ACTIONS = [
+  "remember",
+  "capture",
+  "revise",
+  "supersede",
+  "merge",
+  "forget",
+  "restore",
+  "erase",
+  "brief",
+  "context",
+];
 const LINKED = 4;
 
 function row(entry) {
@@ -29,8 +40,12 @@ export default function audit(signal, parameters) {
   const headings = [t("when"), t("log.action"), t("log.through"), t("nav.memories")];
   const list = paged(
     signal,
-    (cursor, ending) => api("GET", "/audit", { query: { cursor, memory_id: id, action: actions.value }, signal: ending }),
+    (cursor, ending) =>
+      api("GET", "/audit", { query: { cursor, memory_id: id, action: actions.value }, signal: ending }),
     (entries) => (entries.length ? table(t("health.audit"), headings, entries.map(row)) : empty("log.none", "search")),
   );
-  return [h("div.heading", h("p.lead", id ? t("log.about", { id: id.slice(0, 8) }) : t("log.lead")), actions), h("div.card", list)];
+  return [
+    h("div.heading", h("p.lead", id ? t("log.about", { id: id.slice(0, 8) }) : t("log.lead")), actions),
+    h("div.card", list),
+  ];
 }

@@ -17,9 +17,14 @@ export default function tags(signal) {
 
   async function rename(tag) {
     const input = h("input", { required: true, list: "tag-names", autocomplete: "off" });
-    const names = h("datalist", { id: "tag-names" }, outline.tags.map((name) => h("option", { value: name })));
+    const names = h(
+      "datalist",
+      { id: "tag-names" },
+      outline.tags.map((name) => h("option", { value: name })),
+    );
     const content = [h("p", t("tags.renameHow")), field(t("tags.newName"), input), names];
-    if (await ask(t("tags.renameAsk", { tag: tag.name }), t("save"), ...content)) await change("merge", tag, { into: input.value });
+    if (await ask(t("tags.renameAsk", { tag: tag.name }), t("save"), ...content))
+      await change("merge", tag, { into: input.value });
   }
 
   async function remove(tag) {
@@ -28,7 +33,11 @@ export default function tags(signal) {
   }
 
   const row = (tag) => [
-    [h("a", { href: "#/memories", onclick: () => want({ tag: tag.name }) }, tag.name), " ", !tag.approved && h("span.flag", t("tags.waiting"))],
+    [
+      h("a", { href: "#/memories", onclick: () => want({ tag: tag.name }) }, tag.name),
+      " ",
+      !tag.approved && h("span.flag", t("tags.waiting")),
+    ],
     number(tag.memories),
     h("span.hint", tag.aliases.join(", ")),
     h(

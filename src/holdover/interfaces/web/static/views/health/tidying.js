@@ -8,7 +8,7 @@ import { attempt, toast } from "../../parts/notices.js";
 import { empty, loaded } from "../../parts/states.js";
 
 function inWords({ counts }) {
-  const parts = Object.entries(counts).map(([action, count]) => `${named("tidied", action)} ${number(count)}`);
+  const parts = Object.entries(counts).map(([action, count]) => `${named("tidied", action)} × ${number(count)}`);
   return parts.join(" · ") || t("tidying.nothing");
 }
 
@@ -21,10 +21,19 @@ export default function tidying(signal) {
   const row = (run) => [
     moment(run.at),
     inWords(run),
-    h("div.controls", run.undone ? h("span.flag", t("tidying.wasUndone")) : Object.keys(run.counts).length > 0 && button(t("undo"), {}, undoing(run))),
+    h(
+      "div.controls",
+      run.undone
+        ? h("span.flag", t("tidying.wasUndone"))
+        : Object.keys(run.counts).length > 0 && button(t("undo"), {}, undoing(run)),
+    ),
   ];
   const headings = [t("when"), t("tidying.changes"), h("span.unseen", t("actions"))];
-  const draw = (runs) => (runs.length ? table(t("health.tidying"), headings, runs.map(row)) : empty("tidying.none", "forget"));
+  const draw = (runs) =>
+    runs.length ? table(t("health.tidying"), headings, runs.map(row)) : empty("tidying.none", "forget");
   const list = loaded(signal, (ending) => api("GET", "/tidy", { signal: ending }), draw);
-  return [h("div.heading", h("p.lead", t("tidying.lead")), button(t("tidying.now"), {}, post("/tidy", inWords))), h("div.card", list)];
+  return [
+    h("div.heading", h("p.lead", t("tidying.lead")), button(t("tidying.now"), {}, post("/tidy", inWords))),
+    h("div.card", list),
+  ];
 }
