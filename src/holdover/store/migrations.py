@@ -186,8 +186,8 @@ MIGRATIONS = [
         PRIMARY KEY (user_id, number));
 
     CREATE TABLE imported (
-        user_id TEXT NOT NULL, key TEXT NOT NULL,
-        PRIMARY KEY (user_id, key));
+        user_id TEXT NOT NULL, key TEXT NOT NULL, became TEXT NOT NULL DEFAULT '',
+        PRIMARY KEY (user_id, key, became));
 
     CREATE TABLE showings (
         user_id TEXT NOT NULL, session TEXT NOT NULL, memory_id TEXT NOT NULL, at DOUBLE PRECISION NOT NULL,
