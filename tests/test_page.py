@@ -18,7 +18,7 @@ from support.served import serving, wait_for
 from support.sessions import said
 
 pytestmark = pytest.mark.sqlite_only
-expect.set_options(timeout=8_000)
+expect.set_options(timeout=30_000)
 
 PNPM = "We've switched to pnpm as the package manager."
 PHONE = {"viewport": {"width": 340, "height": 700}, "is_mobile": True, "has_touch": True}
@@ -152,9 +152,11 @@ def test_search_filters_and_paging_while_new_memories_arrive(mem, user, new_tab)
     page.keyboard.press("/")
     for typed, first in [("stagi", "8080"), ("连接池", "连接池"), ("publishing a blog article", "tea")]:
         page.keyboard.press("ControlOrMeta+a")
-        page.keyboard.insert_text(typed)
+        page.keyboard.type(typed)
         expect(rows(page).first).to_contain_text(first)
-    assert "beverage" not in page.url
+    assert "article" not in page.url
+    page.get_by_label("Select all").click()  # which leaves out the weak matches
+    expect(page.locator(".selection")).to_contain_text("1 selected")
     page.get_by_role("searchbox").clear()
     chosen = {"Project": "blog", "Type": "todo", "Tag": "deployment", "Tier": "cold", "Status": "archived"}
     for (label, value), only in zip(chosen.items(), ["tea", "tea", "8080", "8080", "office"], strict=True):

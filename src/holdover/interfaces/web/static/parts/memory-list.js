@@ -25,8 +25,11 @@ export class MemoryList {
     return [...this.#rows.values()].filter((row) => row.box.checked).map((row) => row.entry.memory);
   }
 
+  /** A search also lists what is merely nearest, which nobody means to forget along with the matches. */
   selectAll(isSelected) {
-    for (const row of this.#rows.values()) row.box.checked = isSelected;
+    const rows = [...this.#rows.values()];
+    const hasMatches = rows.some((row) => !row.entry.is_weak);
+    for (const row of rows) row.box.checked = isSelected && !(hasMatches && row.entry.is_weak);
     this.#selectionChanged();
   }
 

@@ -50,7 +50,7 @@ function selectionBar() {
     const names = actionsFor(selected);
     if (controls.dataset.names !== names.join()) fill(controls, names.map(control)).dataset.names = names.join();
   });
-  all.onchange = () => list.selectAll(all.checked);
+  all.onchange = () => list.selectAll(!list.selected.length);
   return { element, list };
 }
 
@@ -119,11 +119,14 @@ export default function memories({ signal, main }) {
     wanted.query = search.value;
     show(PAGE);
   });
-  search.onkeydown = (event) =>
-    event.key === "ArrowDown" && !event.isComposing && (event.preventDefault(), list.step(1));
+  search.addEventListener("keydown", (event) => {
+    if (event.key !== "ArrowDown" || event.isComposing) return;
+    event.preventDefault();
+    list.step(1);
+  });
   whenChanged(() => show(shown, true), signal);
   shortcuts(main, signal, {
-    "/": () => search.select() || search.focus(),
+    "/": () => (search.focus(), search.select()),
     a: compose,
     j: () => list.step(1),
     k: () => list.step(-1),
