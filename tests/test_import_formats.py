@@ -184,7 +184,19 @@ def test_a_database_with_a_log_is_read_whole_and_left_untouched(mem, machine, st
         mem.import_from(path)
         assert (sorted(folder.iterdir()), [each.read_bytes() for each in files]) == before
     assert stored(mem) == ["We use npm"]
-    assert not list((machine.root / "tmp").glob("holdover-*/copy.db"))
+
+
+def test_a_packed_log_gives_only_what_was_committed(mem, machine):
+    with closing(sqlite3.connect(machine.home / "a.db")) as connection:
+        connection.executescript("PRAGMA journal_mode = WAL; PRAGMA cache_size = 1")
+        foreign.fill(connection, "memories", [{"content": f"Old note {n}", "pad": "x" * 3000} for n in range(60)])
+        connection.executescript(
+            "PRAGMA wal_checkpoint(RESTART); DELETE FROM memories; INSERT INTO memories VALUES ('Shelves are oak', '')"
+        )
+        connection.executemany("INSERT INTO memories VALUES ('Never committed', ?)", [["y" * 3000]] * 20)
+        path = zipped(machine.home / "a.zip", {each.name: each.read_bytes() for each in machine.home.glob("a.db*")})
+    mem.import_from(path)
+    assert stored(mem) == ["Shelves are oak"]
 
 
 def memory_folder(machine, folder):

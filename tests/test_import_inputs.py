@@ -4,7 +4,9 @@ import gzip
 import io
 import json
 import tracemalloc
+import zipfile
 from compression import zstd
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -17,6 +19,7 @@ from typer.testing import CliRunner
 from holdover import InputError
 from holdover.interfaces.cli import app
 from holdover.sources import inputs, json_records
+from holdover.store import scratch
 
 GOOD, BAD = [{"content": "Shelves are oak"}], '[{"content": "Lunch is at noon"}, {'
 
@@ -149,3 +152,19 @@ def test_the_command_reads_standard_input_and_reports(mem, machine):
     assert (stored(mem), history(mem)) == ([], [])
     assert "Into: shop\nPassed over: 1 × entry with no text (standard input, line 3)" in run()
     assert stored(mem) == ["Shelves are oak"]
+
+
+def test_what_is_piped_in_or_unpacked_is_never_on_disk_in_the_clear(mem, machine, monkeypatch):
+    monkeypatch.setattr(Path, "unlink", lambda *args, **options: None)  # so that the copies can be looked at
+    monkeypatch.setattr(scratch, "_SETTINGS", scratch._SETTINGS.replace("-16000", "1"))
+    table = foreign.database(machine.home / "a.db", memories=[{"content": "Shelves are oak", "pad": "PLAIN" * 10**5}])
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        archive.write(table, "a.db")
+    copies = []
+
+    def look(done, total):
+        copies.extend(each.read_bytes() for each in (machine.root / "tmp").rglob("*") if each.is_file())
+
+    assert mem.import_from(io.BytesIO(stream.getvalue()), progress=look).memories == 1
+    assert max(map(len, copies)) > 10**5
+    assert not any(b"PLAIN" in each for each in copies)

@@ -1,16 +1,20 @@
 """Opens another program's SQLite database, and leaves it exactly as it was: no write, checkpoint or side file."""
 
-import shutil
 import sqlite3
-import tempfile
+import struct
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from holdover.errors import InputError
 from holdover.sources.found import Surroundings
 from holdover.sources.inputs import Input, of_file
+
+MOST_BYTES_IN_MEMORY = 2**30
+
+_LOG_HEADER = struct.Struct(">8xI4x8s8x")  # the size of a page, and the salt
+_FRAME_HEADER = struct.Struct(">II8s8x")  # the page's number, the number of pages if this commits, and the salt
 
 
 class Foreign:
@@ -36,9 +40,10 @@ def is_database(source: Input) -> bool:
 def opened(source: Input, surroundings: Surroundings) -> Iterator[Foreign]:
     """All of it is read as of one moment, even while its program writes."""
     try:
-        with ExitStack() as stack:
-            address = _in_place(source) or _copied(source, surroundings, stack)
-            connection = stack.enter_context(closing(sqlite3.connect(address, uri=True)))
+        address = _in_place(source)
+        with closing(sqlite3.connect(address or ":memory:", uri=True)) as connection:
+            if not address:
+                connection.deserialize(_image(source, surroundings))
             connection.text_factory = lambda data: data.decode(errors="replace")
             connection.execute("BEGIN")
             yield Foreign(connection)
@@ -58,12 +63,42 @@ def _in_place(source: Input) -> str | None:
     return f"{path.as_uri()}?mode=ro{'&immutable=1' * uses_log}"
 
 
-def _copied(source: Input, surroundings: Surroundings, stack: ExitStack) -> str:
-    copy = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="holdover-")), "copy.db")
+def _image(source: Input, surroundings: Surroundings) -> bytearray:
+    """It is put together in memory, as a copy on disk would hold its secrets unencrypted."""
     logs = [each for each in surroundings.inside(source.place.parent) if each.place.name == f"{source.place.name}-wal"]
     if source.path and (log := Path(f"{source.path.resolve()}-wal")).exists():
         logs = [of_file(log)]
-    for part, target in zip([source, *logs], (copy, Path(f"{copy}-wal")), strict=False):
-        with part.open() as original, target.open("wb") as file:
-            shutil.copyfileobj(original, file)
-    return copy.as_uri()
+    image = _whole(source)
+    if logs:
+        _replay(_whole(logs[0]), image)
+    image[18:20] = b"\1\1"  # it now has no log
+    return image
+
+
+def _whole(source: Input) -> bytearray:
+    data = bytearray()
+    with source.open() as file:
+        while more := file.read(2**20):
+            data += more
+            if len(data) > MOST_BYTES_IN_MEMORY:
+                raise InputError(
+                    f"{source.name} is over {MOST_BYTES_IN_MEMORY >> 20:,} MiB, and cannot be read where it lies. "
+                    "Unpack it, run `sqlite3 FILE vacuum` on it, and import that."
+                )
+    return data
+
+
+def _replay(log: bytearray, image: bytearray) -> None:
+    """SQLite reads a write-ahead log only from disk. Its format: https://sqlite.org/fileformat2.html#walformat"""
+    if len(log) < _LOG_HEADER.size:
+        return
+    (size, salt), uncommitted = _LOG_HEADER.unpack_from(log), {}
+    for start in range(_LOG_HEADER.size + _FRAME_HEADER.size, len(log) - size + 1, _FRAME_HEADER.size + size):
+        number, pages, own_salt = _FRAME_HEADER.unpack_from(log, start - _FRAME_HEADER.size)
+        if own_salt != salt or not number or max(number, pages) * size > 2 * MOST_BYTES_IN_MEMORY:
+            break  # the rest is left from an earlier round, or damaged
+        uncommitted[number] = start
+        while pages and uncommitted:
+            number, at = uncommitted.popitem()
+            image += bytes(max(0, number * size - len(image)))
+            image[(number - 1) * size : number * size] = log[at : at + size]

@@ -1,12 +1,9 @@
 """Lists the files to import from a file, a folder, an archive or a stream."""
 
-import io
 import os
-import shutil
-import tempfile
 import zipfile
 from collections.abc import Iterator
-from contextlib import ExitStack, nullcontext, suppress
+from contextlib import ExitStack, suppress
 from datetime import datetime
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -14,10 +11,10 @@ from typing import IO
 
 from holdover.errors import InputError
 from holdover.sources.inputs import Input, of_file, require_fair_size
+from holdover.store.scratch import kept_aside
 
 MOST_FILES = 200_000
 
-_IN_MEMORY_BYTES = 64 * 2**20
 _CLIENT_FOLDERS = (".claude", ".claude-mem", ".codex", ".gemini")
 # Other people's files, and the output of tools, which is never kept.
 _LEFT_ALONE = ("__MACOSX", "__pycache__", "node_modules", "site-packages", "tool-results", "vendor", "venv")
@@ -43,9 +40,11 @@ def of_stream(stream: IO[bytes], name: str, stack: ExitStack) -> Input:
     """It is kept aside, since a file is read once to check it and again to import it."""
     if not hasattr(stream, "read") or not isinstance(stream.read(0), bytes):
         raise InputError(f"What is imported must be a path or a binary stream, not {type(stream).__name__}.")
-    kept = _kept_aside(stream, name, stack)
-    size = kept.tell()
-    return Input(name, lambda: nullcontext(_View(kept)), size, None)
+    try:
+        opener, size = stack.enter_context(kept_aside(stream))
+    except OSError as error:
+        raise InputError(f"Cannot copy {name} to the temporary folder: {error.strerror or error}.") from error
+    return Input(name, opener, size, None)
 
 
 def of_pipe(path: Path, stack: ExitStack) -> Input:
@@ -76,7 +75,7 @@ def in_archive(archive: Input, stack: ExitStack) -> list[Input]:
 def _members(source: Input, stack: ExitStack) -> tuple[list[Input], int]:
     with source.open() as file:
         is_plain = source.path and not source.is_packed
-        packed = source.path if source.path and is_plain else _kept_aside(file, source.name, stack)
+        packed = source.path if source.path and is_plain else stack.enter_context(kept_aside(file))[0]()
         try:
             archive = stack.enter_context(zipfile.ZipFile(packed))
         except (zipfile.BadZipFile, ValueError) as error:
@@ -110,33 +109,3 @@ def _modified(member: zipfile.ZipInfo) -> datetime | None:
     with suppress(ValueError):
         return datetime(*member.date_time).astimezone() if member.date_time[0] > 1980 else None  # 1980 is "unknown"
     return None
-
-
-def _kept_aside(stream: IO[bytes], name: str, stack: ExitStack) -> IO[bytes]:
-    """In memory, or if it is large, in a file with no name that goes when the process does."""
-    kept = stack.enter_context(tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES))  # noqa: SIM115
-    try:
-        shutil.copyfileobj(stream, kept)
-    except OSError as error:
-        raise InputError(f"Cannot keep {name} in the temporary folder: {error.strerror or error}.") from error
-    return kept
-
-
-class _View(io.BytesIO):
-    """A reading with a place of its own in a file that others read too."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file, self._place = file, 0
-
-    def read(self, size: int | None = -1) -> bytes:
-        self._file.seek(self._place)
-        data = self._file.read(-1 if size is None else size)
-        self._place += len(data)
-        return data
-
-    def seek(self, place: int, whence: int = 0) -> int:
-        self._place = place
-        return place
-
-    def tell(self) -> int:
-        return self._place

@@ -1,25 +1,20 @@
 """Holds an export's records on disk while they are imported, so that links can be followed in flat memory."""
 
-import os
-import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from holdover.store.database import listed
-from holdover.store.keys import Key
+from holdover.store.scratch import scratch
 from holdover.store.sqlite import Sqlite
 
 _SCHEMA = """
-    PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA secure_delete = OFF; PRAGMA cache_size = -16000;
     CREATE TABLE records (line INTEGER PRIMARY KEY, kind TEXT, key TEXT, link TEXT, other TEXT, body TEXT);
     CREATE INDEX records_by_kind ON records (kind);
     CREATE UNIQUE INDEX records_by_key ON records (kind, key) WHERE key IS NOT NULL;
     CREATE INDEX records_by_link ON records (kind, link) WHERE link IS NOT NULL;
     CREATE INDEX records_by_other ON records (kind, other) WHERE other IS NOT NULL;
-    CREATE TABLE chained (place INTEGER PRIMARY KEY, line INTEGER UNIQUE);
-    BEGIN
+    CREATE TABLE chained (place INTEGER PRIMARY KEY, line INTEGER UNIQUE)
 """
 _IS_A_MEMORY = "EXISTS (SELECT 1 FROM records known WHERE known.kind = 'memory' AND known.key = records.{})"
 _PAGE_ROWS = 50
@@ -94,15 +89,5 @@ class Staging:
 
 @contextmanager
 def staging() -> Iterator[Staging]:
-    """Encrypted with a key that is kept nowhere, as the text in it has not been redacted yet."""
-    handle, name = tempfile.mkstemp(prefix="holdover-import-")
-    os.close(handle)
-    path = Path(name)
-    try:
-        with closing(Sqlite(path, Key(os.urandom(32).hex(), "this import"), 0)) as database:
-            database.rows(_SCHEMA)
-            with suppress(PermissionError):  # Windows refuses. Elsewhere, even a killed import then leaves nothing
-                path.unlink()
-            yield Staging(database)
-    finally:
-        path.unlink(missing_ok=True)
+    with scratch(_SCHEMA) as database:
+        yield Staging(database)
