@@ -25,7 +25,7 @@ LEFT_TABLES = {
     "the server's": {"tokens", "receipts", "teams", "members"},
     "work in progress": {"jobs", "unread", "unjudged", "spool"},
     "a running conversation's": {"shown", "news", "exchanges"},
-    "the page's": {"showings", "marks", "answers"},  # marks are downloaded there, as a file for `holdover eval`
+    "the page's": {"showings", "answers"},
     "this store's own bookkeeping": {"counters", "tidyings", "tidied"},
 }
 LEFT_COLUMNS = {

@@ -12,6 +12,7 @@ from holdover.capture.observe import pass_over
 from holdover.sources.records import RECORDS
 from holdover.store.checkouts import Checkout
 from holdover.store.imported import ImportedEntries
+from holdover.store.marks import Marks
 
 AWKWARD = "Keep this:\n\n  - a list <!-- id=0 --> &amp; `code`  \n\t# 标题 🙂\u2028~~end~~"
 
@@ -54,7 +55,9 @@ def furnish(mem):
         store.sessions.mark_used("s1", topic[0].id)
         store.sessions.save("s3", "shop", paused=True, transcript="/x/s3.jsonl", read_to=9, todos={"1": "Tidy up"})
         store.checkouts.save(Checkout("/code/shop", "1", "/code/shop/.git", "example.com/ana/shop", "ab", "shop"))
-        store.table(ImportedEntries).add(["0" * 24])
+        store.table(ImportedEntries).add(["0" * 24], topic[0].id)
+        store.table(Marks).add("shop", "Who reads the logs?", [topic[0].id])
+        store.table(Marks).add(None, "Good morning", [])
 
 
 def exported(mem, **options):

@@ -7,11 +7,12 @@ from typing import Any
 from holdover.capture.intake import digest
 from holdover.errors import InputError
 from holdover.sources import statements
-from holdover.sources.chats import branch, message_id, time_or_none
+from holdover.sources.chats import branch, message_id
 from holdover.sources.claude_code import Said
 from holdover.sources.found import Conversation, Entry, Found, Skipped, Surroundings
 from holdover.sources.inputs import Input
 from holdover.sources.json_records import has_keys, mapping, records, sequence, string
+from holdover.sources.times import time_or_none
 
 _SPOKEN = ("text", "multimodal_text")
 _CITATION = re.compile(r" ?\ue200[^\ue200\ue201]{0,2000}\ue201|[\ue200-\ue206]|【[\d:]{1,12}†[^】]{0,200}】")

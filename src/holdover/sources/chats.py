@@ -1,10 +1,8 @@
 """What the readers of chat exports share."""
 
 from collections.abc import Mapping
-from datetime import datetime
 
 from holdover.errors import InputError
-from holdover.sources.times import read_time
 
 _UUID_CHARACTERS = 32
 
@@ -25,10 +23,3 @@ def branch(parents: Mapping[str, str], leaf: str) -> list[str]:
 def message_id(conversation: str, given: object) -> str:
     """A conversation that branches off another repeats its UUIDs. Any other id is unique only within its own."""
     return str(given) if len(str(given)) >= _UUID_CHARACTERS else f"{conversation[:60]}:{given}"
-
-
-def time_or_none(value: object) -> datetime | None:
-    try:
-        return read_time(value)
-    except InputError:
-        return None

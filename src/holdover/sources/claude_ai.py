@@ -8,11 +8,12 @@ from typing import Any
 from holdover.capture.intake import digest
 from holdover.errors import InputError
 from holdover.sources import statements
-from holdover.sources.chats import branch, message_id, time_or_none
+from holdover.sources.chats import branch, message_id
 from holdover.sources.claude_code import Said
 from holdover.sources.found import Conversation, Entry, Found, Skipped, Surroundings
 from holdover.sources.inputs import Input
 from holdover.sources.json_records import has_keys, mapping, records, sequence, string
+from holdover.sources.times import time_or_none
 
 _MEMORY_KEYS = ("conversations_memory", "project_memories", "memory_files")
 _KEYS = ("chat_messages", "prompt_template", *_MEMORY_KEYS)

@@ -12,11 +12,11 @@ from typing import Any
 from holdover.capture.intake import clean, digest
 from holdover.errors import InputError
 from holdover.sources import databases, homemade
-from holdover.sources.chats import time_or_none
 from holdover.sources.claude_code import Said
 from holdover.sources.found import Conversation, Entry, Found, Home, Surroundings
 from holdover.sources.inputs import Input
 from holdover.sources.json_records import string
+from holdover.sources.times import time_or_none
 from holdover.sources.wrappers import spoken
 from holdover.text.prose import joined
 

@@ -8,11 +8,11 @@ from pathlib import Path
 from holdover.capture.intake import clean
 from holdover.errors import InputError
 from holdover.sources import notes, statements
-from holdover.sources.chats import time_or_none
 from holdover.sources.claude_code import Transcript
 from holdover.sources.found import Entry, Found, Home, Surroundings
 from holdover.sources.inputs import Input
 from holdover.sources.thoughts import plain
+from holdover.sources.times import time_or_none
 
 _LONGEST_TOPIC = 1_200  # up to this, a topic is one rule with its reason, and is kept together
 _HAS_PARTS = re.compile(r"^\s*(?:#|```|~~~|\||<!--|[-*+] |\d+\. )", re.M)

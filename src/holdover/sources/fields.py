@@ -15,7 +15,7 @@ from holdover.capture.intake import clean
 from holdover.errors import InputError
 from holdover.memory import PINNED, MemoryType
 from holdover.sources.found import Entry, Home, Skipped, Standing
-from holdover.sources.times import read_time
+from holdover.sources.times import read_time, time_or_none
 
 
 def _by_word[Meaning](words: dict[Meaning, str]) -> dict[str, Meaning]:
@@ -83,7 +83,7 @@ def named(record: Mapping[str, Any]) -> dict[str, Any]:
     with suppress(ValueError, RecursionError):
         inner = json.loads(inner) if isinstance(inner, str) else inner
     fields = named(inner | {"metadata": None}) if isinstance(inner, dict) else {}
-    fields.pop("content", None)
+    fields = {name: value for name, value in fields.items() if _fits(name, value)}
     for name in sorted(filter(field_of, record), key=lambda name: -_RANKS[_word(name)]):
         value, field = record[name], _FIELDS[_word(name)]
         value = value.decode(errors="replace") if isinstance(value, bytes) else value
@@ -97,10 +97,9 @@ def entry(place: str, fields: dict[str, Any], habits: Habits) -> Entry | Skipped
     if isinstance(content, dict | list | bool):
         raise InputError("its content is not text")
     status = _word(str(fields.get("status") or "active"))
-    if status in _DELETED or _is_set(fields.get("deleted")):
-        return Skipped("entry that was deleted", place)
+    deleted = "entry that was deleted" * (status in _DELETED or _is_set(fields.get("deleted")))
     if content is None:
-        return Skipped("entry with no text", place)
+        return Skipped(deleted or "entry with no text", place)
     if isinstance(title, str) and title.strip().rstrip(".…") not in str(content):
         content = f"{title.strip()}: {content}"
     kind = str(fields.get("type") or "")
@@ -118,11 +117,12 @@ def entry(place: str, fields: dict[str, Any], habits: Habits) -> Entry | Skipped
         type=type,
         tags=[*_tags(fields.get("tags")), *([] if type else [kind])],
         importance=_importance(fields.get("importance"), habits.top_importance),
-        standing=_standing(status, type, fields),
+        standing="forgotten" if deleted else _standing(status, type, fields),
         source=str(fields["source"]) if isinstance(fields.get("source"), str | int) else None,
         created_at=created,
         said_at=updated or created,
         expires_at=expires,
+        passed_over=deleted,
     )
 
 
@@ -147,6 +147,17 @@ def scale_of(numbers: set[float]) -> float:
 @lru_cache(maxsize=1024)
 def _word(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
+
+
+def _fits(field: str, value: object) -> bool:
+    """Metadata is free-form, so its "status" or "time" may be about something else, and is then no fault."""
+    if field == "status":
+        return _word(str(value)) in (*_STANDINGS, *_DELETED)
+    if field == "importance":
+        return _word(str(value)) in _IMPORTANCES or number_in(value) is not None
+    if field in ("created", "updated", "expires"):
+        return bool(time_or_none(value))
+    return field != "content"
 
 
 def _is_set(value: object) -> bool:

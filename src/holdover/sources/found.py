@@ -30,6 +30,8 @@ class Entry(NamedTuple):
     said_at: datetime | None = None
     expires_at: datetime | None = None
     is_note: bool = False  # part of a document, whose statements hold side by side
+    bare: str = ""  # a note's own words, without the headings that lead it
+    passed_over: str = ""  # why it is not added. It may still close the memory that it became in an earlier import
 
 
 class Conversation(NamedTuple):

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from holdover.errors import InputError
 from holdover.sources import repository, statements
-from holdover.sources.chats import time_or_none
 from holdover.sources.found import Entry, Found, Home, Surroundings
 from holdover.sources.inputs import Input
+from holdover.sources.times import time_or_none
 
 LONGEST_NOTES = 8 * 2**20
 SUFFIXES = (".md", ".markdown", ".mdc", ".txt", ".text")

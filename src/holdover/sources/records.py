@@ -234,6 +234,17 @@ class ImportedRecord(Record):
     table = "imported"
 
     key: Digest
+    became: Digest | Literal[""] = ""
+
+
+class MarkRecord(Record):
+    table = "marks"
+
+    id: Digest
+    project: Project = None
+    content: str
+    memory_id: MemoryId | Literal[""] = ""
+    at: Time
 
 
 class FileRecord(Record):
@@ -261,6 +272,7 @@ RECORDS: dict[str, type[Record]] = {
     "session": SessionRecord,
     "turn": TurnRecord,
     "file": FileRecord,
+    "mark": MarkRecord,
     "imported": ImportedRecord,
     "erased": ErasedRecord,
     "spend": SpendRecord,

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from datetime import datetime
 from functools import cache
 from itertools import groupby
 
@@ -10,9 +9,9 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from holdover.capture.intake import clean
-from holdover.sources.chats import time_or_none
 from holdover.sources.found import Entry, Skipped
 from holdover.sources.thoughts import is_statement, plain, thoughts
+from holdover.sources.times import time_or_none
 
 _TITLED_HEADINGS = 2  # any deeper, and the document's title is left out
 _LONGEST_CONTEXT = 120
@@ -25,10 +24,12 @@ _HIDDEN = re.compile(r"(?<!`)<!--.{0,5000}?-->|^[ \t]*</?[A-Za-z][\w-]*(?:\s[^<>
 _OTHER_BULLET = re.compile(r"^([ \t]*)(?:[•·▪◦–]|\d{1,2}、)[ \t]*", re.M)
 _BOLD_LINE = re.compile(r"\*\*([^*\n]{1,80}?)(?<![.!:。！：])\*\*(?:\n|$)")
 _SAYS_NOTHING = re.compile(r"\S+\.(?:md|txt)|(?:my |project )?(?:notes?|memory|memories)|笔记|备忘|", re.I)
-_TODO_HEADING = re.compile(r"to[ -]?dos?|待办(?:事项)?", re.I)
+_TODO_LABEL = re.compile(r"(?:to[ -]?dos?|待办(?:事项)?)(?:[:：]|$)", re.I)
+_STRUCK = re.compile(r"(`+)[^`]*\1|~~([^~]+)~~\s*")
 _CHECKBOX = re.compile(r"\[([ xX])\]\s+")
 _DATE = r"\d{4}(?:[-/]\d\d?[-/]\d\d?|年\d\d?月\d\d?日)"
 _DATED = re.compile(rf"\[({_DATE})\]\s*[-–—:：]?\s*|({_DATE})(?:\s*[:：]\s*|\s+[-–—]\s+|$)")
+_DATED_HEADING = re.compile(rf"\[({_DATE})\]|({_DATE})(?!\d)")
 _PREAMBLE = re.compile(r"This file (?:provides|gives|contains) (?:guidance|instructions)\b")  # as /init writes it
 _INDEX_LINE = re.compile(r"\[[^\]]*\]\((?!\w+://)[^)]*\.md\)")
 
@@ -106,17 +107,21 @@ class _Document:
         if box := _CHECKBOX.match(text):
             entry, text = entry._replace(type="todo"), text[box.end() :]
             if box[1] != " ":
-                return Skipped("todo that is ticked off", entry.place)
-        elif any(_TODO_HEADING.fullmatch(each.rstrip(":：")) for each in (*self._headings.values(), *leads)):
+                entry = entry._replace(standing="done", passed_over="todo that is ticked off")
+        elif any(map(_TODO_LABEL.match, (*self._headings.values(), *leads, text))):
             entry = entry._replace(type="todo")
         if self._is_index and _INDEX_LINE.search(text):
             return Skipped("line of an index, which points to another file", entry.place)
-        dates = [at for each in (*self._headings.values(), *leads, text) if (at := _date_of(each))]
+        days = (*map(_DATED_HEADING.match, self._headings.values()), *map(_DATED.match, (*leads, text)))
+        dates = [at for day in days if day and (at := time_or_none(day[1] or day[2]))]
         entry = entry._replace(said_at=dates[-1], created_at=dates[-1]) if dates else entry
         text, context = _undated(text), self._context(leads)
+        if any(map(_is_struck, (*context, text))):
+            entry = entry._replace(standing="forgotten", passed_over="line that is struck through")
+        *context, text = (each.replace("~~", "") if _is_struck(each) else _unstruck(each) for each in (*context, text))
         if _PREAMBLE.match(text) or not is_statement(text, in_full=not context):
             return Skipped("line that states nothing", entry.place)
-        return entry._replace(content=": ".join([*context, text]))
+        return entry._replace(content=": ".join([*context, text]), bare=text)
 
     def _context(self, leads: tuple[str, ...]) -> list[str]:
         headings = [each for each in map(_undated, self._headings.values()) if not _SAYS_NOTHING.fullmatch(each)]
@@ -156,8 +161,13 @@ def _command(node: SyntaxTreeNode) -> str:
     return code if "\n" not in code and len(code) <= _LONGEST_COMMAND else ""
 
 
-def _date_of(text: str) -> datetime | None:
-    return time_or_none(dated[1] or dated[2]) if (dated := _DATED.match(text)) else None
+def _unstruck(text: str) -> str:
+    return _STRUCK.sub(lambda found: found[0] if found[1] else "", text).strip()
+
+
+def _is_struck(text: str) -> bool:
+    """All of it, but for a remark in brackets."""
+    return text.startswith("~~") and not re.search(r"\w", re.sub(r"[(（][^()（）]*[)）]", "", _unstruck(text)))
 
 
 def _undated(text: str) -> str:

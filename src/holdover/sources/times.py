@@ -38,6 +38,13 @@ def read_time(value: object, day_first: bool | None = None) -> datetime:
     raise InputError(f"cannot read {clean(text)[:60]!r} as a time. Write 2026-05-08, or 2026-05-08T13:56:00+00:00.")
 
 
+def time_or_none(value: object) -> datetime | None:
+    try:
+        return read_time(value)
+    except InputError:
+        return None
+
+
 def shows_day_first(value: object) -> bool | None:
     """What a date such as 25/01/2026 shows of how its file writes them. Dots always mean that the day is first."""
     if not isinstance(value, str) or not (short := _SHORT_DATE.match(value.strip())):

@@ -10,6 +10,12 @@ class ImportedEntries(Table):
         marks, values = listed(keys)
         return bool(self._rows(f"SELECT 1 FROM imported WHERE user_id = :user AND key IN ({marks})", **values))
 
-    def add(self, keys: Iterable[str]) -> None:
+    def became(self, keys: Iterable[str]) -> list[str]:
+        """The ids of their memories, which may have been erased since."""
+        marks, values = listed(keys)
+        sql = f"SELECT DISTINCT became FROM imported WHERE user_id = :user AND key IN ({marks})"
+        return [id for (id,) in self._rows(sql, **values) if id]
+
+    def add(self, keys: Iterable[str], became: str = "") -> None:
         for key in keys:
-            self._insert("imported", {"key": key}, "ON CONFLICT DO NOTHING")
+            self._insert("imported", {"key": key, "became": became}, "ON CONFLICT DO NOTHING")

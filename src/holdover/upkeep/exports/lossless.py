@@ -1,12 +1,11 @@
 """Imports Holdover's own JSON Lines, step by step. Each step is safe to repeat, and so to resume."""
 
-from holdover.capture import files
+from holdover.capture import files, intake
 from holdover.errors import InputError
 from holdover.sources.export_lines import is_export
 from holdover.sources.inputs import Input
-from holdover.sources.records import AuditRecord, FileRecord, ImportedRecord, SpendRecord, entry_digest
+from holdover.sources.records import AuditRecord, FileRecord, ImportedRecord, MarkRecord, SpendRecord, entry_digest
 from holdover.store.dump import dumping
-from holdover.store.imported import ImportedEntries
 from holdover.upkeep.exports.arrival import Arrival, arriving
 from holdover.upkeep.exports.erasures import Erasures
 from holdover.upkeep.exports.history import History
@@ -34,6 +33,7 @@ def _take(run: Run, source: Input) -> None:
         _take_files(arrival, places, erasures)
         erasures.take_over()
         if not run.dry_run:
+            _take_marks(arrival, places, erasures)
             _take_imported(arrival)
 
 
@@ -58,7 +58,21 @@ def _take_spend(arrival: Arrival) -> None:
 def _take_imported(arrival: Arrival) -> None:
     for batch in arrival.batches(ImportedRecord):
         with arrival.writing():
-            arrival.store.table(ImportedEntries).add(record.key for record in batch)
+            for record in batch:
+                arrival.rows.add(record.table, record.row())
+
+
+def _take_marks(arrival: Arrival, places: Places, erasures: Erasures) -> None:
+    """One whose memory is not here stays out: without it, the mark would say that nothing should be shown."""
+    for batch in arrival.batches(MarkRecord):
+        prompts = [erasures.from_turn(intake.turn_text(mark.content, arrival.space.settings)) for mark in batch]
+        with arrival.writing():
+            here = {"", *(each.id for each in arrival.store.memories.by_ids([mark.memory_id for mark in batch]))}
+            for mark, prompt in zip(batch, prompts, strict=True):
+                if mark.memory_id in here and not (places.is_excluded(mark.project) or places.was_erased(mark.project)):
+                    arrival.rows.add(mark.table, mark.row() | {"project": places.name(mark.project), "content": prompt})
+                else:
+                    arrival.skip("marked prompt whose memory or project is not here")
 
 
 def _take_files(arrival: Arrival, places: Places, erasures: Erasures) -> None:

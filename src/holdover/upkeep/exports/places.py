@@ -46,7 +46,7 @@ class Places:
         if arrival.space.project or arrival.run.dry_run:
             return
         for name, checkouts in self._checkouts.items():
-            if checkouts and not self.is_excluded(name) and not self._was_erased(name):
+            if checkouts and not self.is_excluded(name) and not self.was_erased(name):
                 with arrival.writing():
                     for checkout in checkouts:
                         arrival.rows.add("checkouts", checkout._replace(project=self._names[name])._asdict())
@@ -89,8 +89,10 @@ class Places:
             return next((memory.project for memory in arrival.store.memories.by_ids([record.id])), None)
         return None
 
-    def _was_erased(self, name: str) -> bool:
-        """Then the names of its folders must not return either."""
+    def was_erased(self, name: str | None) -> bool:
+        """Then the names of its folders, and its marked prompts, must not return either."""
+        if not name:
+            return False
         samples = self._arrival.samples.get(name, {}).values()
         ids = [record.id for record in samples if isinstance(record, MemoryRecord | SessionRecord)]
         return self._names[name] not in self._here and bool(self._arrival.rows.erased(ids))

@@ -13,10 +13,10 @@ from holdover.capture.drafts import Draft, draft, expiry
 from holdover.capture.reconcile import reconciling
 from holdover.capture.tags import terms_of
 from holdover.errors import ExcludedError, InputError
-from holdover.memory import Reason, Status
+from holdover.memory import Memory, Reason, Status
 from holdover.sources.found import Entry
 from holdover.sources.inputs import Input
-from holdover.store.imported import ImportedEntries
+from holdover.upkeep.importing import ledger
 from holdover.upkeep.importing.run import Run
 
 MOST_QUESTIONS = 20
@@ -27,6 +27,7 @@ _BATCH, _AT_ONCE = 50, 17
 _MANY_ENTRIES, _FEW_CANDIDATES = 500, 6
 _LOCK_SECONDS = 0.1  # a hook waits a quarter of a second to record a read
 _MOST_TAGS, _LONGEST_TAG, _LONGEST_SOURCE = 32, 60, 150
+_KNOWN = "entry that was imported before"
 _RETIRED: dict[str, tuple[Status, Reason | None]] = {
     "pending": ("pending", None),
     "done": ("archived", "done"),
@@ -38,21 +39,34 @@ _RETIRED: dict[str, tuple[Status, Reason | None]] = {
 class _Waiting(NamedTuple):
     entry: Entry
     project: str | None
-    keys: set[str]
+    keys: ledger.Keys
 
 
 def take(run: Run, source: Input, entries: list[Entry]) -> Iterator[float]:
     """Oldest first, and what was replaced last, so that its successor is there. Yields the share that is done."""
     undated = min(source.modified or run.began, run.began)
+    entries, closing = _distinct(run, source, entries), []
     entries.sort(key=lambda entry: (entry.standing == "replaced", entry.said_at or undated))
     for number, batch in enumerate(batched(entries, _BATCH, strict=False)):
-        waiting = [each for entry in batch for each in _new_in(run, source, entry)]
+        waiting = []
+        for each in (each for entry in batch for each in _pieces(run, source, entry)):
+            if not (reason := _reason_to_skip(run, each)):
+                waiting.append(each)
+            elif each.entry.standing in ("active", "pending"):
+                run.skip(reason, f"{source.name}, {each.entry.place}")
+            else:
+                closing.append((each, reason))
         if run.dry_run:
             run.memories += len(waiting)
             run.projects.update(each.project for each in waiting)
         else:
             _store(run, source, ((each, _draft(run, source, each, undated)) for each in waiting))
         yield min(1, (number + 1) * _BATCH / len(entries))
+    for (entry, _, keys), reason in closing:  # last, or its successor could be taken for what was forgotten
+        if ledger.close(run, entry, keys, _source_name(source, entry)):
+            run.changed += 1
+        else:
+            run.skip(reason, f"{source.name}, {entry.place}")
 
 
 def propose_tags(run: Run) -> None:
@@ -63,7 +77,16 @@ def propose_tags(run: Run) -> None:
             store.tags.propose(name, memory.id)
 
 
-def _new_in(run: Run, source: Input, entry: Entry) -> Iterator[_Waiting]:
+def _distinct(run: Run, source: Input, entries: list[Entry]) -> list[Entry]:
+    """Of two that are the same but for their standing, the active one counts."""
+    kept: dict[object, Entry] = {}
+    for entry in sorted(entries, key=lambda entry: entry.standing != "active"):
+        if kept.setdefault((entry.home, entry.content, entry.created_at), entry) is not entry:
+            run.skip(entry.passed_over or "entry that its file repeats", f"{source.name}, {entry.place}")
+    return list(kept.values())
+
+
+def _pieces(run: Run, source: Input, entry: Entry) -> Iterator[_Waiting]:
     place, settings = f"{source.name}, {entry.place}", run.space.settings
     try:
         project = run.project_of(entry.home)
@@ -73,25 +96,26 @@ def _new_in(run: Run, source: Input, entry: Entry) -> Iterator[_Waiting]:
     text, longest = intake.clean(entry.content), settings.max_memory_characters
     for piece in [text] if len(text) <= longest else textwrap.wrap(text, longest, replace_whitespace=False):
         try:
-            content = intake.statement(piece, settings)
+            part = entry._replace(content=intake.statement(piece, settings))
         except InputError:
             run.skip("entry that holds only a secret or private text", place)
-            continue
-        # By its project both as the file names it and as the store does, since either may be renamed.
-        what = " ".join(content.split()), entry.created_at and int(entry.created_at.timestamp())
-        keys = {intake.digest(str(where), *what) for where in (run.space.project or entry.home, project)}
-        if run.space.store.table(ImportedEntries).has_any(keys) or _is_counted(run, entry, what):
-            run.skip("entry that was imported before", place)
         else:
-            yield _Waiting(entry._replace(content=content), project, keys)
+            yield _Waiting(part, project, ledger.keys_of(run, part, project))
 
 
-def _is_counted(run: Run, entry: Entry, what: object) -> bool:
-    if not run.dry_run:
-        return False
-    was_counted = (key := intake.digest(str(entry.home), what)) in run.counted
-    run.counted.add(key)
-    return was_counted
+def _reason_to_skip(run: Run, waiting: _Waiting) -> str:
+    entry, _, keys = waiting
+    if entry.passed_over or ledger.is_known(run, keys):
+        return entry.passed_over or _KNOWN
+    if ledger.was_removed(run, entry, keys):
+        return "note that was erased or forgotten here under another heading"
+    if run.dry_run:
+        run.counted |= keys.whole
+    return ""
+
+
+def _source_name(source: Input, entry: Entry) -> str | None:
+    return intake.clean(entry.source or source.place.name)[:_LONGEST_SOURCE] or None
 
 
 def _draft(run: Run, source: Input, waiting: _Waiting, undated: datetime) -> Draft:
@@ -101,7 +125,8 @@ def _draft(run: Run, source: Input, waiting: _Waiting, undated: datetime) -> Dra
         space,
         entry.content,
         "import",
-        entry.said_at or undated,
+        # One that was replaced was last updated by that, which is later than its successor was said.
+        (entry.standing == "replaced" and entry.created_at) or entry.said_at or undated,
         type=entry.type or ("todo" if entry.standing == "done" else None),
         tags=intake.tags(names[:_MOST_TAGS]),
         importance=entry.importance,
@@ -112,7 +137,7 @@ def _draft(run: Run, source: Input, waiting: _Waiting, undated: datetime) -> Dra
         tags=list(dict.fromkeys([*new.memory.tags, *new.waiting_tags]))[:_MOST_TAGS],
         status=status,
         reason=reason,
-        source_session=intake.clean(entry.source or source.place.name)[:_LONGEST_SOURCE] or None,
+        source_session=_source_name(source, entry),
         created_at=min(entry.created_at or new.memory.said_at, new.memory.said_at),
         # Its days count from now, or an old one would be gone before anyone saw it.
         expires_at=entry.expires_at or expiry(space, entry.importance, run.began),
@@ -136,15 +161,15 @@ def _store(run: Run, source: Input, drafts: Iterator[tuple[_Waiting, Draft]]) ->
 
 def _store_once(run: Run, source: Input, waiting: _Waiting, new: Draft) -> None:
     """An entry and the record of it are written together, so a killed import goes on where it stopped."""
-    ledger = run.space.store.table(ImportedEntries)
-    if ledger.has_any(waiting.keys):  # earlier in this batch, or by another process
-        run.skip("entry that was imported before", f"{source.name}, {waiting.entry.place}")
+    if ledger.is_known(run, waiting.keys):  # earlier in this batch, or by another process
+        run.skip(_KNOWN, f"{source.name}, {waiting.entry.place}")
     else:
-        ledger.add(waiting.keys)
-        _reconcile(run, source, waiting, new)
+        memory = _reconcile(run, source, waiting, new)
+        is_its_own = memory.id == new.memory.id and waiting.entry.standing in ("active", "pending")
+        ledger.record(run, waiting.keys, memory, follows_source=is_its_own)
 
 
-def _reconcile(run: Run, source: Input, waiting: _Waiting, new: Draft) -> None:
+def _reconcile(run: Run, source: Input, waiting: _Waiting, new: Draft) -> Memory:
     entry, space = waiting.entry, run.space._replace(project=waiting.project)
     if run.memories > _MANY_ENTRIES and space.settings.candidates > _FEW_CANDIDATES:
         space = space._replace(settings=space.settings._replace(candidates=_FEW_CANDIDATES))
@@ -165,3 +190,4 @@ def _reconcile(run: Run, source: Input, waiting: _Waiting, new: Draft) -> None:
         run.skip(reason, f"{source.name}, {entry.place}")
     for name in set(new_tags) & set(memory.tags):
         run.new_tags.setdefault(name, []).append(memory.id)
+    return memory

@@ -25,7 +25,7 @@ class Run:
         self.surroundings = Surroundings(space.store.user, inputs)
         self.began = space.store.now()
         self.turns = self.memories = self.questions = 0
-        self.changed = 0  # memories that were here already, and that one of Holdover's own files revised
+        self.changed = 0  # memories that were here already, and that a file revised or closed
         self.skipped: Counter[str] = Counter()
         self.places: dict[str, str] = {}
         self.projects: set[str | None] = set()
