@@ -14,7 +14,7 @@ class NotFoundError(HoldoverError, LookupError):
 
 
 class ForbiddenError(HoldoverError):
-    """Only an owner of the team may do this."""
+    """Only an owner of the team, or the author of a shared memory, may do this."""
 
 
 class ServerError(HoldoverError):

@@ -13,6 +13,7 @@ from holdover.capture.llm import batches
 from holdover.capture.orders import Order
 from holdover.capture.reconcile import reconcile, reconciling
 from holdover.memory import Observed, Turn
+from holdover.store.searchable import Encoded
 from holdover.text.dates import local_date
 from holdover.text.redact import PRIVATE
 from holdover.text.terms import overlaps
@@ -70,7 +71,7 @@ def _observe_batch(space: Workspace, turns: Sequence[Turn], capture: bool, embed
     added, new_ids, replies = 0, list[str](), list[Turn]()
     with reconciling(space) if any(each.drafts for each in captured.values()) else store.writing():
         for turn in unread:
-            is_new = store.turns.add(turn, encoded.get(turn.key))
+            is_new = store.turns.add(*_as_stored(turn, encoded.get(turn.key)))
             added += is_new and turn.key in encoded
             replies += [turn] * (is_new and turn.role == "assistant")
             # Not if another process got there first.
@@ -87,6 +88,13 @@ def _observe_batch(space: Workspace, turns: Sequence[Turn], capture: bool, embed
                 space, turns[0].session, has_signal=any(each.strongest >= STRONG for each in captured.values())
             )
     return Observed(added, store.memories.by_ids(new_ids))
+
+
+def _as_stored(turn: Turn, encoded: Encoded | None) -> tuple[Turn, Encoded | None]:
+    """A prompt that is not kept still shows that it had a private span, which the model must not write down."""
+    if encoded is None and turn.role == "user" and PRIVATE in turn.content:
+        return turn._replace(content=PRIVATE, name=None), Encoded(b"")
+    return turn, encoded
 
 
 def _shareable(space: Workspace, turns: Sequence[Turn]) -> Iterator[Turn]:

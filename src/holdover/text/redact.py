@@ -114,6 +114,10 @@ def redact(text: str) -> str:
     return _LONG_RUN.sub(lambda run: REDACTED if _looks_random(run[0]) else run[0], text)
 
 
+def has_private_span(text: str) -> bool:
+    return any(not tag[1] for tag in _PRIVATE_TAG.finditer(text))
+
+
 def _without_private_spans(text: str) -> str:
     """Spans nest, and one that is never closed runs to the end."""
     kept, depth, resume = [], 0, 0
