@@ -159,6 +159,18 @@ def test_sessions_page_by_time_and_keep_what_they_were_given_through_a_compactio
     assert "Markdown" in taught.content and plain.past_sessions(all_projects=True).items[0].taught == 1
 
 
+def test_a_teammates_memory_is_previewed_and_on_record(mem, clock):
+    with Holdover(user="bo", project="shop", clock=clock) as bo:
+        bo.create_team()
+        mem.join_team(bo.add_member(mem.settings.user).id)
+        theirs = bo.share(bo.remember(FACTS[2]).id)
+    prompt = "Which package manager do we use?"
+    assert "shared by bo" in mem.preview(prompt).text == mem.context(prompt, "s1").text
+    mem.observe(said(prompt), "s1")
+    assert [each.memory.id for each in mem.session_memories("s1").given] == [theirs.id]
+    assert mem.past_sessions().items[0].given == 1 and mem.life(theirs.id).memory.author == "bo"
+
+
 @pytest.mark.both_stores
 def test_trends_count_by_day_and_the_pulse_moves_only_with_a_change(plain, clock):
     plain.remember(FACTS[0], type="fact")

@@ -130,9 +130,6 @@ def test_a_pasted_token_signs_in_a_new_tab_follows_and_signing_out_ends_both(ser
 
     other = (second := new_tab(beside=tab)).page
     other.goto(f"{served.url}/#/memory?id=0000")
-    other.get_by_role("heading").wait_for(state="attached")
-    if other.get_by_label("Token").count():  # on a busy machine the first tab may answer too late
-        other.reload()
     expect(other.get_by_text("There is no such memory")).to_be_visible()
     assert second.refusals() == 1
     press(page, "Sign out")
@@ -158,6 +155,7 @@ def test_search_filters_and_paging_while_new_memories_arrive(mem, user, new_tab)
     page.get_by_label("Select all").click()  # which leaves out the weak matches
     expect(page.locator(".selection")).to_contain_text("1 selected")
     page.get_by_role("searchbox").clear()
+    expect(page.locator(".selection")).to_contain_text("3 shown")
     chosen = {"Project": "blog", "Type": "todo", "Tag": "deployment", "Tier": "cold", "Status": "archived"}
     for (label, value), only in zip(chosen.items(), ["tea", "tea", "8080", "8080", "office"], strict=True):
         page.get_by_label(label, exact=True).select_option(value)

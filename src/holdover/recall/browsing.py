@@ -24,7 +24,6 @@ class Life(NamedTuple):
 
     memory: Memory
     tier: Tier
-    is_own: bool  # otherwise a teammate's
     showings: list[Showing]  # the latest
 
 
@@ -49,7 +48,7 @@ def browse(space: Workspace, query: str, wanted: Wanted, cursor: str | None, lim
 def life(space: Workspace, memory_id: str) -> Life:
     memory, store = lookup.get(space, memory_id), space.store
     showings = store.table(Showings).of_memory(memory.id, _MOST_SHOWINGS)
-    return Life(memory, _entry(space, memory).tier, memory.author in (None, store.user), showings)
+    return Life(memory, _entry(space, memory).tier, showings)
 
 
 def _entry(space: Workspace, memory: Memory) -> Entry:

@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, ValidationError
 from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect
 
 from holdover import InputError
 from holdover.facade.sign_in import SignIn
@@ -31,7 +32,7 @@ async def sign_in(request: Request, people: Everyone) -> SignedIn:
     """Exchange the one-time code of `holdover serve --open` for a token that lasts a day."""
     try:  # anyone may call this, so the body is read here, under a small limit
         given = Code.model_validate_json(await read_body(request, _MOST_BYTES))
-    except ValidationError:
+    except ValidationError, ClientDisconnect:
         raise InputError('The body must be JSON like {"code": "..."}.') from None
     return SignedIn(token=await run_in_threadpool(SignIn(people).exchange, given.code))
 

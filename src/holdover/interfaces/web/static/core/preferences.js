@@ -2,19 +2,19 @@
 
 const changes = new EventTarget();
 const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
+let chosen;
 
-export function language() {
-  const spoken = [localStorage.getItem("holdover.language"), ...navigator.languages];
-  return spoken.map((tag) => tag?.slice(0, 2)).find((tag) => tag === "en" || tag === "zh") ?? "en";
-}
+export const language = () => chosen.language;
 
 /** For dates and numbers: the browser's own variety of the language, such as en-GB. */
-export function locale() {
-  return language() === "zh" ? "zh-CN" : (navigator.languages.find((tag) => /^en(-[A-Z]{2})?$/.test(tag)) ?? "en");
-}
+export const locale = () => chosen.locale;
 
 export function applyPreferences() {
-  document.documentElement.lang = language() === "zh" ? "zh-CN" : "en";
+  const spoken = [localStorage.getItem("holdover.language"), ...navigator.languages];
+  const isChinese = spoken.find((tag) => /^(en|zh)\b/.test(tag))?.startsWith("zh");
+  const english = navigator.languages.find((tag) => /^en(-[A-Z]{2})?$/.test(tag)) ?? "en";
+  chosen = isChinese ? { language: "zh", locale: "zh-CN" } : { language: "en", locale: english };
+  document.documentElement.lang = chosen.locale;
   document.documentElement.dataset.theme = localStorage.getItem("holdover.theme") ?? "";
 }
 

@@ -3,6 +3,7 @@
 const KEY = "holdover.token";
 const ANSWER_MILLISECONDS = 150;
 const tabs = new BroadcastChannel(KEY);
+let answered = () => location.reload();
 
 export const token = () => sessionStorage.getItem(KEY);
 
@@ -14,17 +15,21 @@ export function holdToken(value, { everywhere = false } = {}) {
 
 export async function findToken() {
   if (token()) return token();
-  const { promise, resolve } = Promise.withResolvers();
-  const asking = AbortSignal.timeout(ANSWER_MILLISECONDS);
-  asking.onabort = () => resolve(null);
-  tabs.addEventListener("message", ({ data }) => data.token && resolve(data.token), { signal: asking });
   tabs.postMessage({ asking: true });
-  holdToken(await promise);
+  await new Promise((resolve) => {
+    answered = resolve;
+    setTimeout(resolve, ANSWER_MILLISECONDS);
+  });
+  answered = () => location.reload(); // a tab in the background may answer late
   return token();
 }
 
 tabs.addEventListener("message", ({ data }) => {
   if (data.asking && token()) tabs.postMessage({ token: token() });
+  if (data.token && !token()) {
+    holdToken(data.token);
+    answered();
+  }
   if (data.signedOut && token()) {
     holdToken(null);
     location.reload();

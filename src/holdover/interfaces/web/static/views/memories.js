@@ -65,7 +65,7 @@ export default function memories({ signal, main }) {
     "aria-keyshortcuts": "/",
     autocomplete: "off",
   });
-  const chosen = filters(signal, () => show(PAGE));
+  const chosen = filters(signal, showAnew);
   const adding = button(t("memories.add"), { icon: "add", kind: "primary", "aria-keyshortcuts": "a" }, compose);
   let asking, shown;
 
@@ -80,6 +80,12 @@ export default function memories({ signal, main }) {
     search.value = "";
     chosen.redraw();
     search.focus();
+    showAnew();
+  }
+
+  /** What was selected would otherwise stay so, somewhere out of sight. */
+  function showAnew() {
+    list.selectAll(false);
     show(PAGE);
   }
 
@@ -117,7 +123,7 @@ export default function memories({ signal, main }) {
 
   whenTyped(search, TYPING_MILLISECONDS, signal, () => {
     wanted.query = search.value;
-    show(PAGE);
+    showAnew();
   });
   search.addEventListener("keydown", (event) => {
     if (event.key !== "ArrowDown" || event.isComposing) return;
