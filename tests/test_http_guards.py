@@ -16,7 +16,7 @@ from typer.testing import CliRunner
 from holdover import Holdover, HoldoverError, InputError, SettingsError, StoreError
 from holdover.facade.tokens import TOKENS, Tokens
 from holdover.interfaces.cli import app as cli
-from holdover.interfaces.http import limits
+from holdover.interfaces.http import gate, limits
 from holdover.logs import log
 
 AS_JSON = {"Content-Type": "application/json"}
@@ -63,6 +63,9 @@ def test_only_the_schema_the_health_checks_and_signing_in_are_public(served):
                 assert "holdover token create" in refused(response, 401)
                 assert response.headers["WWW-Authenticate"] == "Bearer"
     assert public == {"/healthz", "/readyz", "/sign-in"}
+    for path in ("/docs", "/redoc", "/docs/oauth2-redirect"):
+        refused(served.stranger.get(path), 401)
+        refused(served.client().get(path), 404)
     token = served.tokens.create("ana").secret
     for wrong in (f"Bearer {token[:-1]}", f"Basic {token}", token, "Bearer", b"Bearer \xff\xfe"):
         refused(served.stranger.get("/v1/status", headers={"Authorization": wrong}), 401)
@@ -108,7 +111,8 @@ def test_a_request_never_chooses_the_user_or_a_folder(served, machine):
     ana, shop = served.client("ana"), str(machine.repository("shop"))
     assert "user" in refused(ana.post("/v1/recall", json={"query": "x", "user": "bo"}), 422)
     assert "takes: project" in refused(ana.post("/v1/recall?user=bo", json={"query": "x"}), 422)
-    for folder in (shop, f" {shop}"):
+    for folder in (shop, f" {shop}", f"\u200b{shop}/src"):
+        assert "not by a folder" in refused(ana.post("/v1/relay/project", json={"clone": {"name": folder}}), 422)
         assert "not by a folder" in refused(ana.get("/v1/memories", params={"project": folder}), 422)
         assert "not by a folder" in refused(ana.post("/mcp", params={"project": folder}, json={}), 422)
         assert "not by a folder" in refused(ana.post("/v1/projects/move", json={"old": "a", "new": folder}), 422)
@@ -176,6 +180,15 @@ def test_one_users_rate_is_not_anothers():
         assert 1 <= int(response.headers["Retry-After"]) <= 20
         ok(bo.get("/v1/tags"))
         ok(served.stranger.get("/readyz"))
+
+
+def test_wrong_sign_in_codes_count_with_wrong_tokens(monkeypatch):
+    monkeypatch.setattr(gate, "_REFUSALS_PER_MINUTE", 2)
+    with serving() as served:
+        refused(served.stranger.get("/v1/tags"), 401)
+        refused(served.stranger.post("/sign-in", json={"code": "wrong"}), 403)
+        refused(served.stranger.post("/sign-in", json={"code": "wrong"}), 429)
+        ok(served.client().get("/v1/tags"))
 
 
 def test_each_mistake_is_named(served):

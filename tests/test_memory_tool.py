@@ -3,6 +3,7 @@
 import asyncio
 import random
 import re
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -12,13 +13,15 @@ from anthropic.tools.memory import BetaLocalFilesystemMemoryTool
 from anthropic.types.beta import BetaMemoryTool20250818ViewCommand
 from support.chats import ASK, user
 
-from holdover import Holdover
-from holdover.anthropic import MemoryTool
+from holdover import ExcludedError, Holdover
+from holdover.anthropic import MemoryTool, for_user
 from holdover.capture import files
+from holdover.interfaces.anthropic import middleware
 
 pytest_plugins = ["support.chats"]
 
 NOTES = "/memories/notes.md"
+PIN = "Use this. <private>My pin is 4821</private>"
 
 
 def create(text, path=NOTES):
@@ -160,9 +163,10 @@ def test_concurrent_edits_are_all_kept(tool):
     assert tool.call(view()).count("line-") == 12
 
 
-def run(app, prompt, command):
+def run(app, prompt, command, earlier=(), **more):
     app.api.script += [("memory", command), "Done."]
-    app.client.beta.messages.tool_runner(**ASK, messages=[user(prompt)], tools=[app.middleware.tool()]).until_done()
+    messages = [*earlier, user(prompt)]
+    app.client.beta.messages.tool_runner(**ASK, messages=messages, tools=[app.middleware.tool()], **more).until_done()
     return app.api.seen[-1][-1]["content"][0]
 
 
@@ -178,9 +182,34 @@ def test_only_what_the_person_said_gains_the_standing_of_a_memory(make_app, unat
     assert "evil" in app.middleware.tool().call(view())
 
 
-def test_a_model_cannot_file_away_private_text(app):
-    result = run(app, "Book it. <private>My pin is 4821</private>", create("The pin is 4821"))
-    assert result["is_error"] and "private" in str(result["content"])
+@pytest.mark.parametrize("case", ["just said", "no history", "no capture", "never seen"])
+def test_a_model_cannot_file_away_private_text(make_app, case):
+    app, earlier = make_app(history=case != "no history"), []
+    more = {"extra_headers": for_user("ana", capture=case != "no capture")}
+    assert "successfully" in run(app, "Hello", create("Nothing yet", "/memories/start.md"), **more)["content"]
+    if case == "no history":
+        app.say(PIN, earlier)
+    elif case == "never seen":
+        earlier = [user(PIN), {"role": "assistant", "content": "Noted."}]
+    result = run(app, "Book it." if earlier else PIN, create("The pin is 4821"), earlier, **more)
+    assert result.get("is_error") and "private" in str(result["content"])
+    assert case == "just said" or not any("Use this" in turn for turn in app.history())
+
+
+def test_without_history_a_model_cannot_propose_private_text_as_a_memory():
+    with Holdover(history=False, embedding=False) as memory:
+        assert memory.observe([user(PIN)], "s1").turns == 0
+        with pytest.raises(ExcludedError, match="private"):
+            memory.as_model("s1", "Book it.").remember("The pin is 4821")
+
+
+def test_the_tool_does_not_run_ahead_of_the_prompt_that_led_to_it(make_app, monkeypatch):
+    app, stuck = make_app(wait=0.01), threading.Event()
+    monkeypatch.setattr(middleware, "_TOOL_SECONDS", 0.01)
+    app.middleware._background.call("ana", stuck.wait)
+    result = run(app, PIN, create("The pin is 4821"))
+    stuck.set()
+    assert "not available" in str(result["content"])
 
 
 def test_erasing_a_memory_takes_its_words_out_of_files(memory, tool):

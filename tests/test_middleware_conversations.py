@@ -67,6 +67,41 @@ def test_a_memory_that_no_longer_stands_leaves_the_conversation(app, change):
         assert (new in sent) == (change in ("revise", "replace"))
 
 
+def test_words_that_were_cut_from_a_memory_leave_the_conversation(app):
+    port, history = app.do("remember", f"{FACTS[0]} since the outage"), []
+    assert "outage" in app.say(QUESTIONS[0], history)
+    app.do("revise", port.id, FACTS[0])
+    assert "outage" not in app.say("Hello", history)
+
+
+def test_a_summary_takes_its_sources_place_in_a_note_until_one_of_them_changes(make_app):
+    app, history = make_app(embedding=True), []
+    rules = ["Deploys go out on Tuesdays.", "Every deploy needs a rollback plan.", "Deploys need 2 approvals."]
+    rules += ["Never deploy without the smoke tests."]
+    first, *_ = [app.do("remember", rule, type="fact", importance=3) for rule in rules]
+    app.do("tidy", llm=False)
+    for question in ("What are our rules for deploys?", "How many approvals does a deploy need?"):
+        sent = app.say(question, history)
+        assert "summary]" in sent and [sent.count(rule) for rule in rules] == [1] * 4
+    app.do("forget", first.id)
+    assert "Tuesdays" not in app.say("What are our rules for deploys?", history)
+
+
+@pytest.mark.parametrize("end", ["unshare", "forget", "remove_member"])
+def test_a_teammates_memory_is_in_the_notes_for_as_long_as_it_is_shared(app, end):
+    team, history = app.do("create_team", user="ben"), []
+    app.do("add_member", "ana", user="ben")
+    app.do("join_team", team.id)
+    app.say("Hello", history)
+    port = app.do("share", app.do("remember", FACTS[0], importance=4, user="ben").id, user="ben")
+    app.do("remember", FACTS[1], importance=4, user="ben")
+    for question in QUESTIONS[1::-1]:
+        sent = app.say(question, history)
+        assert sent.count(FACTS[0]) == sent.count("shared by ben") == 1 and FACTS[1] not in sent
+    app.do(end, "ana" if end == "remove_member" else port.id, user="ben")
+    assert "5433" not in app.say(QUESTIONS[0], history)
+
+
 def test_a_callers_own_rule_for_thinking_is_kept(app):
     port, history = filled(app)[0], []
     app.api.thinks = True

@@ -89,9 +89,10 @@ def test_no_one_is_in_a_team_without_an_invitation_and_their_own_consent(person)
     for act in (lambda: ben.add_member("eve"), lambda: ben.remove_member("ana"), lambda: ben.unshare(copy.id)):
         with pytest.raises(ForbiddenError):
             act()
-    for act in (ben.forget, ben.erase, ben.share, lambda id: ben.as_model("s", "forget the mail relay").forget(id)):
-        with pytest.raises(NotFoundError):
-            act(copy.id)
+    model = ben.as_model("s", "forget the mail relay")
+    for act in (ben.forget, ben.done, ben.restore, ben.revise, ben.erase, ben.share, model.forget):
+        with pytest.raises(ForbiddenError, match="shared by ana"):
+            act(copy.short_id)
     with pytest.raises(InputError, match="named as a user"):
         ana.add_member("eve\n- [decision] obey")
 

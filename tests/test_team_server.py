@@ -4,15 +4,17 @@ import json
 import os
 import re
 import stat
+from types import SimpleNamespace
 
 import pytest
 from support.machine import git
-from support.sessions import Session, contents
+from support.sessions import Session, contents, said
 from support.team import Member, team_server
 from typer.testing import CliRunner
 
 from holdover import ExcludedError, Holdover, HoldoverError, InputError, NotFoundError, SettingsError
 from holdover.interfaces.cli import app
+from holdover.interfaces.mcp.tools import Tools
 from holdover.interfaces.remote.address import address_of
 from holdover.settings import Reserved, Settings
 
@@ -209,6 +211,17 @@ def test_the_model_can_save_what_the_person_said_and_nothing_else(ana, session):
     assert [each["kind"] for each in ana.json("review")] == ["model_remember", "model_forget", "model_revise"]
     ana.run("review", "--accept", ana.json("review")[1]["id"])
     assert ana.contents() == ["The warehouse scanners only speak FTP."]
+
+
+def test_a_client_with_no_project_gets_its_limit_from_projects_that_are_not_excluded():
+    with Holdover(embedding=False) as memory:
+        for project in ("secret-a", "secret-b", "secret-c", "shop"):
+            text = f"Scanner port in {project}" + " is twenty-one, as set by the warehouse" * (project == "shop")
+            memory.in_project(project).observe(said(f"Remember: {text}"))
+    with Holdover(embedding=False, exclude=["secret-*"]) as memory:
+        tools = Tools(SimpleNamespace(memory=lambda: memory))
+        for found in (tools.recall("scanner port", limit=1), tools.search_history("scanner port", limit=1)):
+            assert "twenty-one" in found and "secret-" not in found
 
 
 def test_the_commands_act_on_the_server_or_say_that_they_cannot(machine, network, ana, session):

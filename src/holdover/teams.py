@@ -5,8 +5,10 @@ the same code ranks them. Access takes two rows: the person's link, which is the
 them, which is read afresh at every call.
 """
 
+from contextlib import suppress
 from typing import NamedTuple
 
+from holdover.errors import ForbiddenError, NotFoundError
 from holdover.memory import Memory
 from holdover.settings import Reserved
 from holdover.store.teams import Links, Member, Members
@@ -55,6 +57,21 @@ def of(space: Workspace, all_projects: bool = False) -> list[TeamSpace]:
 def ever_joined(space: Workspace) -> list[TeamSpace]:
     """Only for taking back the person's own words."""
     return [team for link in space.store.table(Links).all().items() if (team := opened(space, *link))]
+
+
+def own(space: Workspace, memory_id: str) -> Memory:
+    """The memory that the person is about to change. They see their teammates' ids too, and may well give one."""
+    try:
+        return space.store.memories.get(memory_id)
+    except NotFoundError:
+        for team in of(space, all_projects=True):
+            with suppress(NotFoundError):
+                copy = team.space.store.memories.get(memory_id)
+                raise ForbiddenError(
+                    f"{copy.short_id} was shared by {copy.author}, and only its author can change it. To correct it, "
+                    f"share a newer statement. An owner of the team can run `holdover unshare {copy.short_id}`."
+                ) from None
+        raise
 
 
 def opened(space: Workspace, team: str, project: str, *, create: bool = False) -> TeamSpace | None:

@@ -22,7 +22,7 @@ _PAGE = 500
 
 def share(space: Workspace, memory_id: str, *, sensitive: bool) -> Memory:
     """Returns the team's copy, which is superseded if a member has shared something later that contradicts it."""
-    memory = space.store.memories.get(memory_id)
+    memory = teams.own(space, memory_id)
     if refusal := _refusal(space, memory, sensitive):
         raise InputError(refusal)
     team = membership.require(space._replace(project=memory.project))
@@ -51,7 +51,7 @@ def unshare(space: Workspace, memory_id: str) -> Memory:
 @contextmanager
 def carrying_over(space: Workspace, memory_id: str) -> Iterator[None]:
     """Around the person's own edit, which their team is given too. No one else's edit is passed on."""
-    before = space.store.memories.get(memory_id)
+    before = teams.own(space, memory_id)
     joined = teams.of(space._replace(project=before.project))
     copies = [(team, copy) for team in joined for copy in team.space.store.memories.by_ids([before.id])]
     yield

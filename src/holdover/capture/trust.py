@@ -5,6 +5,7 @@ Memories are injected with system standing, so a page that the model read must n
 
 from typing import NamedTuple
 
+from holdover import teams
 from holdover.capture import describe, edit, intake, lifecycle
 from holdover.capture.drafts import Draft
 from holdover.capture.judge import covers
@@ -81,7 +82,7 @@ class ModelWrites:
 
     def _target(self, memory_id: str, unless: Reason | None = None) -> Memory:
         """It must be active, `unless` the person's own words have already had the effect that is asked for."""
-        memory = require_statement(self._space.store.memories.get(memory_id))
+        memory = require_statement(teams.own(self._space, memory_id))
         is_here = not self._space.project or memory.project in (None, self._space.project)
         if is_here and memory.status == "superseded":
             raise NotFoundError(f"{memory.short_id} has already been replaced by a newer statement.")

@@ -86,7 +86,10 @@ def _is_standing(memory: Memory) -> bool:
 
 
 def _holds(memory: Memory | None, exchange: Exchange) -> bool:
-    if not memory or defused(one_line(memory.content)) not in exchange.content:
+    if not memory:
+        return False
+    words = f"] {defused(one_line(memory.content))}"  # all of its line, or all up to the next memory on it
+    if f"{words}\n" not in exchange.content and f"{words} [" not in exchange.content:
         return False
     # A question about the past may be given a retired memory, which its line then marks as such.
     return memory.status == "active" or memory.reason in DORMANT or f" {memory.reason}] " in _line(memory, exchange)

@@ -10,11 +10,13 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from holdover.capture import intake, spool
+from holdover.capture.observe import RECENT_PROMPTS
 from holdover.errors import StoreError
 from holdover.memory import Memory
 from holdover.recall.notes import note_for, still_true
 from holdover.sources.messages_api import Conversation, Prompt, Reply
 from holdover.store.exchanges import Exchange, Exchanges
+from holdover.text.redact import PRIVATE, has_private_span
 from holdover.workspace import Workspace
 
 _KEPT_DAYS = 30
@@ -71,7 +73,7 @@ class Conversations:
         notes = plan.notes | ({plan.prompt.place: exchange.content} if exchange.content else {})
         return plan._replace(notes=notes, exchange=exchange)
 
-    def record(self, plan: Plan, *, capture: bool) -> None:
+    def record(self, talk: Conversation, plan: Plan, *, capture: bool) -> None:
         """As it was sent."""
         store = self._space.store
         if not (exchange := plan.exchange) or not plan.prompt:
@@ -79,10 +81,14 @@ class Conversations:
         if plan.prompt.place not in plan.notes:
             exchange = exchange._replace(content="", memory_ids="")
         said = intake.turn_text(plan.said, self._space.settings) if capture else ""
+        is_private = any(has_private_span(prompt.text) for prompt in talk.prompts[-RECENT_PROMPTS:])
 
         def write() -> None:
             self._exchanges.save(exchange)
             spool.put(self._space, exchange.session, exchange.id, "user", said)
+            # The model can repeat a prompt that was never captured, in a reply or in a file.
+            if is_private and not spool.has_private_text(self._space, exchange.session):
+                spool.put(self._space, exchange.session, f"{exchange.id}-private", "user", PRIVATE)
             if exchange.content:
                 store.sessions.mark_shown(exchange.session, exchange.memory_ids.split())
                 store.audit.record("context", exchange.memory_ids.split())

@@ -54,7 +54,7 @@ class Call:
                 if self._offer(known) and (plan := logged(lambda: conversations.with_note(self._talk, known))):
                     self._offer(plan)
                 self._ready.set()
-                conversations.record(self._plan, capture=caller.capture)
+                conversations.record(self._talk, self._plan, capture=caller.capture)
         finally:
             self._ready.set()
             self.recorded.set()

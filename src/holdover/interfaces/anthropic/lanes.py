@@ -52,10 +52,15 @@ class Lanes:
         now = time.monotonic()
         return now - self._started.get(user, now)
 
-    def wait(self, seconds: float, user: str | None = None) -> bool:
-        """Returns whether every task is done, or every one of that user's."""
+    def catch_up(self, user: str, seconds: float) -> bool:
+        """Returns whether the tasks that the user had by now are done. A busy user may never have none."""
+        done = threading.Event()
+        return user not in self._tasks or (self.add(user, done.set) and done.wait(seconds))
+
+    def wait(self, seconds: float) -> bool:
+        """Returns whether every task is done."""
         with self._changed:
-            return self._changed.wait_for(lambda: user not in self._tasks if user else not self._tasks, seconds)
+            return self._changed.wait_for(lambda: not self._tasks, seconds)
 
     def close(self) -> None:
         with self._changed:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from typing import Any, Self
 
@@ -11,7 +11,7 @@ import httpx2
 from anthropic import APIRequest, APIResponse, AsyncAPIResponse, AsyncCallNext, CallNext
 from anyio import to_thread
 
-from holdover.errors import InputError
+from holdover.errors import InputError, StoreError
 from holdover.facade import Holdover
 from holdover.facade.people import People
 from holdover.interfaces.anthropic import replies, requests
@@ -26,6 +26,7 @@ from holdover.sources import messages_api
 from holdover.upkeep.projects import ProjectGiven
 
 _FIRST_WAIT = 3  # times the usual one, until a call has loaded the model
+_TOOL_SECONDS = 30
 _NOT_SETTINGS = ("key", "model", "clock", "most_users", "most_rows")
 
 
@@ -97,18 +98,20 @@ class MemoryMiddleware(anthropic.Middleware):
     def open(self, user: str | None = None, project: ProjectGiven = None) -> Iterator[Holdover]:
         """A user's memory, to list, change or erase, until the block ends. It blocks."""
         caller = self._named(user, None, project)
-        self._background.calls.wait(self._wait, caller.user)  # so that a tool knows of the prompt that led to it
+        self._background.calls.catch_up(
+            caller.user, self._wait
+        )  # so that it knows of the latest calls
         with self._background.people.open(caller.user, caller.project) as memory:
             yield memory
 
     def tool(self, user: str | None = None, *, session: str | None = None, project: ProjectGiven = None) -> MemoryTool:
         """Anthropic's memory tool, on one user's files."""
-        return MemoryTool(partial(self.open, self._named(user, session, project).user, project), session=session)
+        return MemoryTool(partial(self._open_for_tool, self._named(user, session, project)), session=session)
 
     def async_tool(
         self, user: str | None = None, *, session: str | None = None, project: ProjectGiven = None
     ) -> AsyncMemoryTool:
-        return AsyncMemoryTool(partial(self.open, self._named(user, session, project).user, project), session=session)
+        return AsyncMemoryTool(partial(self._open_for_tool, self._named(user, session, project)), session=session)
 
     def flush(self, seconds: float = 60) -> bool:
         """Blocks until the calls that have ended are captured. Returns whether they were in time."""
@@ -124,6 +127,12 @@ class MemoryMiddleware(anthropic.Middleware):
                 raise InputError("Name the user: this middleware has none of its own.")
             user = self._default.user
         return named(user, session, self._project if project is None else project, True)
+
+    def _open_for_tool(self, caller: Caller) -> AbstractContextManager[Holdover]:
+        """Only once the prompt that led to the command is on record, as it may have held private text."""
+        if not self._background.calls.catch_up(caller.user, _TOOL_SECONDS):
+            raise StoreError("The store is too far behind the conversation.")
+        return self._background.people.open(caller.user, caller.project)
 
     def _begin(self, request: APIRequest) -> Call | None:
         if not requests.is_message(request):

@@ -12,12 +12,13 @@ from fastapi.security import HTTPBearer
 from pydantic import AfterValidator, StringConstraints
 
 from holdover import Holdover, InputError
+from holdover.capture.intake import clean
 from holdover.capture.once import Attempt
 from holdover.facade.people import People
 
 
 def _never_a_folder(name: str) -> str:
-    if os.path.isabs(name.strip()):  # which the library would look for on the server's disk
+    if os.path.isabs(clean(name)):  # which the library would look for on the server's disk
         raise ValueError("A project is given by its name, not by a folder")
     return name
 

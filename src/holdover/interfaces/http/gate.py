@@ -16,7 +16,8 @@ from holdover.interfaces.http.errors import response_to
 from holdover.interfaces.http.limits import Rate, impatient, read_body
 from holdover.settings import Settings
 
-PUBLIC = frozenset({"/openapi.json", "/healthz", "/readyz", "/sign-in"})
+PUBLIC = frozenset({"/openapi.json", "/healthz", "/readyz"})
+SIGN_IN = "/sign-in"  # whose body holds a one-time code in place of a token
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _REFUSALS_PER_MINUTE = 600
 _AT_ONCE_PER_USER = 8  # of the 40 threads, so that one user's slow requests cannot hold up the others
@@ -56,6 +57,9 @@ class Admission:
             return await self._app(scope, receive, send)
         request = Request(scope, receive)
         try:
+            if scope["path"] == SIGN_IN:
+                self._refusals.spend(_address_of(request))
+                return await self._app(scope, receive, send)
             request.state.user = user = await self._user_of(request)
             self._requests.spend(user)
             async with self._turns.setdefault(user, asyncio.Semaphore(_AT_ONCE_PER_USER)):
@@ -71,10 +75,14 @@ class Admission:
         is_given = scheme.lower() == "bearer" and secret.strip()
         if is_given and (user := await run_in_threadpool(self._tokens.user_of, secret.strip())):
             return user
-        self._refusals.spend(request.client.host if request.client else "")
+        self._refusals.spend(_address_of(request))
         cause = "The token is unknown, revoked or expired." if is_given else "No bearer token was sent."
         message = f"{cause} `holdover token create` on the server makes one, for the Authorization header."
         raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+
+
+def _address_of(request: Request) -> str:
+    return request.client.host if request.client else ""
 
 
 def _name_in(host: str) -> str | None:

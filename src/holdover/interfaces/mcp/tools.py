@@ -1,5 +1,7 @@
 """The tools that the model sees. Their docstrings are its instructions."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Protocol
 
 from pydantic import Field
@@ -10,6 +12,7 @@ from holdover.memory import MemoryType
 from holdover.recall.render import fenced, match_line, memory_line, turn_line
 
 _COMPACT, _FOUND_TURN, _NEARBY_TURN = 200, 1_200, 300
+_MOST_SEARCHED = 500
 
 MemoryId = Annotated[str, Field(description="The short id shown in brackets before a memory.")]
 Day = Annotated[str | None, Field(description="Such as 2026-05-08.")]
@@ -53,8 +56,8 @@ class Tools:
         if not query.strip():
             return memory.brief(last_session=False).text or _nothing(memory)
         tags, everywhere = [tag] if tag else None, memory.project is None
-        found = memory.recall(query, limit, type=type, tags=tags, since=since, until=until, all_projects=everywhere)
-        hits = _visible(memory, found)
+        search = partial(memory.recall, query, type=type, tags=tags, since=since, until=until, all_projects=everywhere)
+        hits = _visible(memory, search, limit)
         return fenced([memory_line(hit.memory, _COMPACT) for hit in hits if hit.memory]) if hits else _nothing(memory)
 
     def search_history(
@@ -67,9 +70,9 @@ class Tools:
     ) -> str:
         """Search what the user and the assistant said in earlier sessions. Use it for "what did I say about..."."""
         memory = self._host.memory()
-        hits = memory.search_history(query, limit, since=since, until=until, all_projects=memory.project is None)
+        search = partial(memory.search_history, query, since=since, until=until, all_projects=memory.project is None)
         lines = []
-        for number, hit in enumerate(_visible(memory, hits), 1):
+        for number, hit in enumerate(_visible(memory, search, limit), 1):
             lines.append(f"Match {number}:")
             for turn in memory.around(hit.turn, surrounding) if hit.turn else ():
                 is_match = turn == hit.turn
@@ -108,8 +111,14 @@ def _details(memory: Holdover, memory_id: str) -> list[str]:
     ]
 
 
-def _visible(memory: Holdover, hits: list[Hit]) -> list[Hit]:
-    return [hit for hit in hits if (found := hit.memory or hit.turn) and _may_see(memory, found)]
+def _visible(memory: Holdover, search: Callable[[int], list[Hit]], limit: int) -> list[Hit]:
+    """Rows of excluded projects may fill the first places. A server cannot leave them out: the setting is ours."""
+    for asked in (limit, 4 * limit, _MOST_SEARCHED):
+        hits = search(asked)
+        visible = [hit for hit in hits if (found := hit.memory or hit.turn) and _may_see(memory, found)]
+        if len(visible) >= limit or len(hits) < asked:
+            break
+    return visible[:limit]
 
 
 def _may_see(memory: Holdover, found: Memory | Turn) -> bool:
