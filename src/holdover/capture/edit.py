@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
+from holdover import teams
 from holdover.capture import describe, intake
 from holdover.capture import tags as whitelist
 from holdover.capture.drafts import Draft, draft, encode, expiry
@@ -84,7 +85,7 @@ def revise(space: Workspace, memory_id: str, **given: Any) -> Memory:
 def restore(space: Workspace, memory_id: str) -> Memory:
     """It counts as said now, so whatever replaced it or contradicts it is retired in turn."""
     store = space.store
-    memory = store.memories.get(memory_id)
+    memory = teams.own(space, memory_id)
     if memory.status == "active" and not memory.has_expired(store.now()):
         return memory
     if memory.origin == "summary":  # its sources are as they were, or it would be gone

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from holdover import teams
 from holdover.errors import InputError
 from holdover.memory import Memory, Reason
 from holdover.workspace import Workspace
@@ -9,13 +10,13 @@ from holdover.workspace import Workspace
 
 def forget(space: Workspace, memory_id: str) -> Memory:
     with space.store.writing():
-        memory = space.store.memories.get(memory_id)
+        memory = teams.own(space, memory_id)
         return memory if memory.reason == "forgotten" else retire(space, memory, "forgotten")
 
 
 def finish(space: Workspace, memory_id: str) -> Memory:
     with space.store.writing():
-        memory = require_todo(space.store.memories.get(memory_id))
+        memory = require_todo(teams.own(space, memory_id))
         return memory if memory.status == "archived" else retire(space, memory, "done")
 
 
