@@ -17,7 +17,9 @@ def blocks(language):
 
 
 @pytest.mark.parametrize("example", blocks("python"), ids=range(len(blocks("python"))))
-def test_an_example_runs_and_checks_itself(example):
+def test_an_example_runs_and_checks_itself(example, store_kind):
+    if store_kind == "postgres" and "back_up(" in example:
+        pytest.skip("Backups are of SQLite's files.")
     assert "assert " in example
     exec(example, {})
 

@@ -179,6 +179,7 @@ def test_a_failed_job_is_kept_and_the_next_start_says_so(machine, shop):
     assert "UTF-16" in machine.ok("status")
 
 
+@pytest.mark.sqlite_only
 def test_start_and_stop_load_nothing_heavy(machine, shop):
     machine.ok("remember", "We use pnpm here.", cwd=shop)
     session = Session(machine, shop)
@@ -235,6 +236,7 @@ class TestNeverBlocksTheEditor:
         machine.database.write_bytes(content[:start] + b"\xff" * (len(content) - start))
         assert "damaged" in self.answers()["SessionStart"][1]
 
+    @pytest.mark.sqlite_only
     def test_newer(self, mem):
         mem._store.database.rows("INSERT INTO migrations VALUES (999)")
         assert "newer Holdover" in self.answers()["SessionStart"][1]
@@ -248,6 +250,7 @@ class TestNeverBlocksTheEditor:
         machine.configure("history = ")
         assert "not valid TOML" in self.answers()["SessionStart"][1]
 
+    @pytest.mark.sqlite_only
     def test_read_only(self, machine):
         for place in [*machine.store.rglob("*"), machine.store]:
             place.chmod(0o500)
@@ -256,6 +259,7 @@ class TestNeverBlocksTheEditor:
         for place in [machine.store, *machine.store.rglob("*")]:
             place.chmod(0o700)
 
+    @pytest.mark.sqlite_only
     def test_disk_full(self):
         self.command = f"ulimit -f 0; {self.command}"
         assert "default.db" in self.answers()["SessionStart"][1]

@@ -4,7 +4,7 @@ import typer
 
 from holdover.interfaces.cli.options import open_store
 from holdover.interfaces.worker import start_worker
-from holdover.settings import Settings, load_settings, store_folder
+from holdover.settings import Settings, database_url, load_settings, store_folder
 
 
 def fetch_model(settings: Settings) -> None:
@@ -26,7 +26,7 @@ def embed_again() -> None:
     settings = load_settings()
     if settings.embedding and bool(settings.embedding_url) != bool(settings.embedding_model):
         typer.echo("The built-in model is used until both embedding_url and embedding_model are set.", err=True)
-    if not any(store_folder().glob("users/*.db")):
+    if not (database_url(None, settings) or any(store_folder().glob("users/*.db"))):
         return
     with open_store(None, model="none") as memory:
         if memory.queue_embedding():
