@@ -19,6 +19,7 @@ def stored(machine):
     return machine.database.read_bytes()
 
 
+@pytest.mark.sqlite_only
 def test_files_are_encrypted_and_only_their_owner_can_read_them(mem, machine):
     mem.observe(said("Remember: the mascot is a zebra."))
     machine.hook(b"not json")
@@ -64,6 +65,7 @@ def test_a_passphrase_is_a_key_too(machine):
     assert not machine.config.exists()
 
 
+@pytest.mark.sqlite_only
 def test_plain_apsw_is_refused(monkeypatch, machine):
     monkeypatch.delattr(apsw, "mc_version")
     with pytest.raises(StoreError, match="unencrypted"):
@@ -91,6 +93,7 @@ def test_a_migration_is_all_or_nothing_and_a_newer_store_is_refused_untouched(ma
     assert machine.database.read_bytes() == newer
 
 
+@pytest.mark.both_stores
 def test_a_rolled_back_write_leaves_nothing_in_the_index(mem):
     with pytest.raises(KeyboardInterrupt), mem._store.writing():
         mem.remember("The mascot is a zebra.")
@@ -100,6 +103,7 @@ def test_a_rolled_back_write_leaves_nothing_in_the_index(mem):
     assert [hit.memory for hit in mem.recall("office zebra")] == [saved]
 
 
+@pytest.mark.both_stores
 def test_a_job_is_leased_returns_after_a_crash_and_backs_off(mem, clock):
     jobs = mem._store.jobs
     jobs.add("read", "s1")
@@ -160,7 +164,7 @@ def test_eight_writers_killed_at_random_lose_no_acknowledged_write(machine):
     acknowledged = log.read_text().splitlines()
     with Holdover(project="shop") as mem:
         kept = contents(mem.memories())
-        assert mem._store.database.rows("PRAGMA integrity_check") == [("ok",)]
+        assert mem._store.postgres or mem._store.sqlite.rows("PRAGMA integrity_check") == [("ok",)]
     assert len(acknowledged) > 400
     assert set(acknowledged) <= set(kept)
     assert len(kept) == len(set(kept))
