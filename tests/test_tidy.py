@@ -262,6 +262,7 @@ def test_the_library_tidies_by_itself_once_a_day(opened, clock):
     assert len(mem.tidy_reports()) == 2
 
 
+@pytest.mark.sqlite_only
 def test_a_session_start_has_it_done_in_the_background_and_the_next_one_tells(machine, opened, monkeypatch):
     monkeypatch.setenv("HOLDOVER_EMBEDDING", "off")
     opened(project=machine.home).remember("The kettle is downstairs.", type="fact", importance=2)

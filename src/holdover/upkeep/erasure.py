@@ -38,7 +38,8 @@ class Erased(NamedTuple):
 
 
 def erase_memory(space: Workspace, memory_id: str) -> None:
-    erase_everywhere(space, lambda: erase.erase_memory(space, memory_id))
+    memory = teams.own(space, memory_id)
+    erase_everywhere(space, lambda: erase.erase_memory(space, memory.id))
 
 
 def erase_project(space: Workspace, name: object) -> Erased:
