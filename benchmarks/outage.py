@@ -136,7 +136,8 @@ def _stored_wrongly(url: str, done: list[Done]) -> Counter[str]:
     for user, writes in written.items():
         with Holdover(url, user, "shop", model="none") as memory:
             stated = [each for each in memory.memories(None) if each.origin == "person" and each.reason != "reworded"]
-            texts = [turn.content for turn in memory._store.turns.containing("zq")] + [each.content for each in stated]
+            texts = [content for page in memory._store.turns.pages("content") for _, content in page]
+            texts += [each.content for each in stated]
             # A second copy of a statement would have merged into the first, and raised its confidence.
             texts += [each.content for each in stated if each.confidence > memory.settings.confidence]
         copies = Counter(_MARK.findall(" ".join(texts)))

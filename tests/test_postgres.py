@@ -233,7 +233,7 @@ def test_odd_characters_come_back_as_they_went():
     with opened(None) as mem:
         mem._store.sessions.save(odd, odd, files=[odd], transcript=odd)
         assert mem._store.sessions.get(odd)[:3] == (odd, odd, odd)
-        assert mem.audit("a\0b") == []
+        assert mem._store.memories.by_ids([odd]) == []
         with pytest.raises(NotFoundError):
             mem.get(odd)
 

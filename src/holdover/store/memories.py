@@ -13,7 +13,8 @@ from holdover.store.searchable import Encoded, SearchableTable
 VITAL = 1  # the one trait that a memory can have
 _LEAST_ID_PREFIX = 4
 _NO_LIMIT = 2**62
-_SUMMARISED = ("status", "content", "project", "type", "sensitive")
+_SUMMARISED = ("status", "content", "project", "type", "sensitive", "importance", "expires_at")
+_STATEMENTS = "FROM memories WHERE user_id = :user AND origin <> 'summary'"  # a summary only repeats others
 _COLUMNS = [name for name in Memory._fields if name not in ("replaces", "summarises")]
 _TIMES = [name for name in _COLUMNS if name.endswith("_at")]
 _LINKED = (
@@ -81,7 +82,7 @@ class Memories(SearchableTable):
         return {memory_id: vector for memory_id, vector, made_by in rows if made_by == embedder}
 
     def active_tags(self) -> list[list[str]]:
-        rows = self._rows("SELECT tags FROM memories WHERE user_id = :user AND status = 'active' AND tags <> '[]'")
+        rows = self._rows(f"SELECT tags {_STATEMENTS} AND status = 'active' AND tags <> '[]'")
         return [json.loads(tags) for (tags,) in rows]
 
     def tagged(self, tag: str) -> list[str]:
@@ -145,9 +146,7 @@ class Memories(SearchableTable):
         return self._select(where, project=memory.project or "", content=memory.content)
 
     def counts(self) -> list[tuple[str, Status, int]]:
-        return self._rows(
-            "SELECT project, status, count(*) FROM memories WHERE user_id = :user GROUP BY status, project"
-        )
+        return self._rows(f"SELECT project, status, count(*) {_STATEMENTS} GROUP BY status, project")
 
     def add_source(self, memory_id: str, turn_key: str) -> None:
         self._insert("sources", {"memory_id": memory_id, "turn_key": turn_key}, "ON CONFLICT DO NOTHING")

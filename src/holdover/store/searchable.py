@@ -1,6 +1,7 @@
 """What memories and turns have in common: rows that carry their terms and vectors, and a change counter."""
 
 import json
+import os
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -150,4 +151,7 @@ class SearchableTable(Table):
         )
 
     def _changed(self, values: dict[str, Any]) -> dict[str, Any]:
-        return values | {"change": self._advance("change")}
+        if (change := self._advance("change")) == 1:
+            # An index that was read before this user was erased must not take the new rows for its own.
+            self._set_counter("removals", int.from_bytes(os.urandom(6)))
+        return values | {"change": change}

@@ -82,10 +82,6 @@ class Turns(SearchableTable):
         tail = f"{where} ORDER BY at DESC, position DESC LIMIT :limit"
         return self._select(tail, project=project or "", attended=int(attended), limit=limit)
 
-    def containing(self, text: str) -> list[Turn]:
-        found = ([key for _, key, content in page if text in content] for page in self.pages("key, content"))
-        return [turn for keys in found if keys for turn in self.by_keys(keys)]
-
     def counts(self) -> list[tuple[str, int]]:
         return self._rows("SELECT project, count(*) FROM turns WHERE user_id = :user AND kept = 1 GROUP BY project")
 
