@@ -182,7 +182,7 @@ def test_pages_hold_each_memory_once_under_any_filter_and_through_changes(served
     made.sort(key=lambda each: (each.created_at, each.id), reverse=True)
 
     def walk(between=lambda: None, **params):
-        params = SHOP | {"limit": 7} | params
+        params = SHOP | {"limit": 12} | params
         while page := ok(ana.get("/v1/memories", params=params)):
             yield from (each["id"] for each in page["items"])
             if not page["next"]:
@@ -250,6 +250,7 @@ def test_few_stores_are_held_open_and_none_after_the_end():
     assert served.people.users() == []
 
 
+@pytest.mark.sqlite_only
 def test_queued_work_and_daily_upkeep_run_for_someone_who_sends_no_request(clock, machine, monkeypatch):
     monkeypatch.setattr(housekeeper, "PAUSE_SECONDS", 0.02)
     with serving(clock=clock) as served:

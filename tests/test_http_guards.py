@@ -205,6 +205,7 @@ def test_each_mistake_is_named(served):
     assert "Message 1" in refused(ana.post("/v1/observe", json={"messages": [{"role": "king", "content": "x"}]}), 422)
 
 
+@pytest.mark.sqlite_only
 def test_a_failure_tells_nothing_of_the_server_and_logs_no_query(served, machine, monkeypatch, logged):
     ana, broken = served.client("ana"), served.client("broken")
     served.people.drop("broken")

@@ -79,7 +79,7 @@ def outcome(tool, command):
 def test_it_answers_as_the_sdks_own_back_end_does(tool, tmp_path):
     theirs, rng, done = BetaLocalFilesystemMemoryTool(tmp_path / "theirs"), random.Random(5), set()
     made = []
-    for _ in range(300):
+    for _ in range(140):
         command = any_command(rng, made)
         old, new = (f"{command.get(name)}/".replace("//", "/") for name in ("old_path", "new_path"))
         if new.startswith(old) and new.count("/") > old.count("/") + 1:

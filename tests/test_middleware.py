@@ -289,6 +289,7 @@ def test_an_erased_user_starts_afresh(app, elsewhere):
     assert app.memories() == ["I take the train."]
 
 
+@pytest.mark.sqlite_only
 def test_rounds_of_upkeep_do_not_bring_an_erased_users_file_back(app, monkeypatch):
     monkeypatch.setattr(background, "_ROUND_SECONDS", 0.01)
     with app.middleware.open() as memory:

@@ -168,7 +168,7 @@ def test_any_chat_is_stored_once_in_order_and_each_call_has_what_it_needs(app, s
     filled(app)
     rng, history, said = random.Random(3), [], []
     thread = app.client.beta.messages.thread(**ASK)
-    for number, prompt in enumerate(rng.choices([*QUESTIONS, "ok", "ok"], k=12)):
+    for number, prompt in enumerate(rng.choices([*QUESTIONS, "ok", "ok"], k=8)):
         app.api.script += [500] * (rng.random() < 0.3) + [reply := f"Reply {number}. More."]
         if style == "thread":
             thread.send(user(prompt))

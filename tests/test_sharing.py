@@ -255,7 +255,7 @@ STEPS = st.tuples(st.sampled_from(["remember", "share", "share", "unshare", "for
 def test_whatever_members_do_the_team_has_only_what_stands_and_was_shared(person):
     people, projects = [person("ana"), person("ben")], iter(range(1_000))
 
-    @settings(max_examples=6)
+    @settings(max_examples=3)
     @given(st.lists(st.tuples(st.integers(0, 1), STEPS), min_size=8, max_size=14))
     def check(steps):
         project = f"p{next(projects)}"

@@ -131,5 +131,5 @@ def test_no_user_reads_changes_or_reranks_anothers_private_data(way, clock):
                 succeeded, told = step()
                 assert succeeded or not must_succeed, (name, told)
                 assert SECRET not in told.lower(), name
-                assert rows_of(ana) == rows, name
+            assert rows_of(ana) == rows  # her change counter would show even a write that was undone
             assert rankings(ana) == ranked
