@@ -12,7 +12,7 @@ from urllib.request import url2pathname
 
 import pytest
 from playwright.sync_api import expect
-from support.browser import MARKUP, Tab, chromium, furnish
+from support.browser import MARKUP, PHONE, Tab, chromium, furnish, press, row, rows
 from support.machine import HOLDOVER
 from support.served import serving, wait_for
 from support.sessions import said
@@ -21,7 +21,6 @@ pytestmark = pytest.mark.sqlite_only
 expect.set_options(timeout=30_000)
 
 PNPM = "We've switched to pnpm as the package manager."
-PHONE = {"viewport": {"width": 340, "height": 700}, "is_mobile": True, "has_touch": True}
 
 
 @pytest.fixture(scope="module")
@@ -62,18 +61,6 @@ def new_tab(browser, served):
     for tab in tabs:
         assert tab.errors == []
         assert [url for url in tab.requests if not url.startswith((tab.served.url, "file:")) or "hov_" in url] == []
-
-
-def rows(page):
-    return page.locator(".rows .words")
-
-
-def row(page, text):
-    return page.locator(".rows > li").filter(has_text=text)
-
-
-def press(scope, name):
-    scope.get_by_role("button", name=name, exact=True).click()
 
 
 def test_serve_open_signs_in_once_and_leaves_no_secret_behind(machine, new_tab):
@@ -239,7 +226,7 @@ def test_from_a_session_to_a_memory_its_source_its_corrections_and_its_use(mem, 
     page.get_by_role("link", name="Sessions").click()
     expect(page.locator(".tallies")).to_have_text(["1 given0 taught", "0 given1 taught"])
     page.get_by_role("link", name="Add lodash").click()
-    expect(page.locator(".briefs > li")).to_contain_text("Used")
+    expect(page.locator(".columns .briefs > li")).to_contain_text("Used")
     page.get_by_role("link", name=PNPM).click()
     expect(page.locator(".turn.source .words")).to_have_text(PNPM)
     expect(page.locator(".turn.assistant")).to_contain_text("lockfile")
@@ -357,11 +344,7 @@ def test_health_has_figures_tags_tidying_backups_and_the_audit_log(mem, user, ne
     assert tab.refusals() == 1
 
 
-@pytest.mark.parametrize(
-    "options",
-    [{"locale": "en-GB"}, {"locale": "zh-CN", "color_scheme": "dark", **PHONE}],
-    ids=["English", "Chinese, dark and narrow"],
-)
+@pytest.mark.parametrize("options", [{"locale": "en-GB"}, {"locale": "zh-CN", "color_scheme": "dark", **PHONE}])
 def test_views(served, new_tab, options):
     """In every view markup stays text, nothing spills sideways, and axe-core finds nothing."""
     user, tab = f"{options['locale']} <b>", new_tab(**options)
@@ -412,5 +395,4 @@ def test_the_policy_stops_markup_and_another_origin_can_neither_read_nor_write(s
     assert [each.content for each in mem.memories()] == [PNPM]
     assert any("frame-ancestors" in line for line in tab.errors)
     page.close()
-    tab.errors.clear()
-    tab.requests.clear()
+    tab.errors, tab.requests = [], []

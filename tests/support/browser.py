@@ -11,6 +11,7 @@ import pytest
 from holdover.facade.sign_in import SignIn
 
 MARKUP = "<b><img src=x onerror=alert(1)>"
+PHONE = {"viewport": {"width": 340, "height": 700}, "is_mobile": True, "has_touch": True}
 QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-sync"]
 _AXE = """async () => (await axe.run({ resultTypes: ["violations"] })).violations.map(
     (each) => [each.impact, each.id, ...each.nodes.slice(0, 3).map((node) => node.html.slice(0, 150))].join(" | "))"""
@@ -67,6 +68,18 @@ class Tab:
         taken = [line for line in self.errors if line.startswith("Failed to load resource")]
         self.errors[:] = [line for line in self.errors if line not in taken]
         return len(taken)
+
+
+def rows(page):
+    return page.locator(".rows .words")
+
+
+def row(page, text):
+    return page.locator(".rows > li").filter(has_text=text)
+
+
+def press(scope, name):
+    scope.get_by_role("button", name=name, exact=True).click()
 
 
 def furnish(mem):

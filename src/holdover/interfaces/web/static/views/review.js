@@ -77,8 +77,8 @@ export default function review({ signal, main }) {
   const change = (write, stayOn = () => undefined) =>
     then(async () => {
       await attempt(write);
-      refresh = (ending) => queue.refresh(ending, stayOn());
       await catchUp();
+      refresh = (ending) => queue.refresh(ending, stayOn());
     });
   const answer = (...given) => change(() => queue.answer(...given));
   const step = (by) => then(() => queue.step(by));
@@ -126,6 +126,10 @@ export default function review({ signal, main }) {
   const press = (key) => (event) => event.repeat || content.querySelector(`[aria-keyshortcuts=${key}]`)?.click();
   const keys = Object.fromEntries([..."ynmrujk"].map((key) => [key, press(key)]));
   shortcuts(main, signal, { ...keys, arrowright: keys.j, arrowleft: keys.k });
-  whenChanged(() => then(() => (refresh = (ending) => queue.refresh(ending))), signal);
+  whenChanged(() => {
+    if (isBusy) return;
+    refresh = (ending) => queue.refresh(ending);
+    content.reload();
+  }, signal);
   return [heading(t("nav.review"), t("review.lead")), content];
 }
