@@ -1,7 +1,15 @@
 """Importing a store or notes again, after they or their memories have changed."""
 
+import json
+from types import SimpleNamespace
+
 import pytest
 from support.foreign import MAY, keywords_only, stored, write
+from typer.testing import CliRunner
+
+from holdover.interfaces.cli import app
+from holdover.store.marks import Marks
+from holdover.upkeep.importing import run
 
 TODO = {"content": "Renew the domain", "type": "todo", "created_at": MAY}
 
@@ -76,3 +84,37 @@ def test_a_replaced_entry_is_linked_though_it_was_updated_last(mem, take):
 def test_metadata_that_means_something_else_is_no_fault(mem, take):
     metadata = {"status": "married", "time": "mornings", "importance": "very", "project": "home"}
     assert take({"results": [{"memory": "Runs before work", "metadata": metadata}]}, "a.json").projects == ["home"]
+
+
+def test_marked_prompts_move_with_an_export_but_not_for_what_was_erased(mem, clock, machine):
+    kept, gone = mem.remember("Shelves are oak"), mem.remember("The spare key is under the mat")
+    marks = mem._store.table(Marks)
+    marks.add(None, "What wood?", [kept.id])
+    marks.add(None, "Where is the key?", [gone.id])
+    marks.add(None, "Good morning", [])
+    mem.export(path := machine.home / "all.jsonl")
+    with keywords_only(clock=clock, user="ben") as ben:
+        ben.import_from(path)
+        assert sorted(ben._store.table(Marks).all(None)) == sorted(marks.all(None))
+    mem.erase(gone.id)
+    mem.import_from(path)
+    assert sorted(marks.all(None)) == [("Good morning", []), ("What wood?", [kept.id])]
+
+
+def test_an_export_keeps_its_projects_when_imported_from_inside_a_repository(mem, machine, monkeypatch):
+    mem.in_project("blog").remember("Posts are written in Markdown", scope="project")
+    mem.export(path := machine.home / "all.jsonl")
+    monkeypatch.chdir(machine.repository("shop"))
+    monkeypatch.setenv("HOLDOVER_EMBEDDING", "false")
+    result = CliRunner().invoke(app, ["import", str(path), "--user", "ben", "--json"])
+    assert json.loads(result.stdout)["projects"] == ["blog"]
+
+
+def test_the_lock_is_left_free_between_two_transactions(mem, monkeypatch):
+    ticks, pauses = iter([0, 0, 0.08, 0.09, 1, 1]), []
+    monkeypatch.setattr(run, "time", SimpleNamespace(monotonic=ticks.__next__, sleep=pauses.append))
+    importing = run.Run(mem._space)
+    for _ in range(2):
+        with importing.writing():
+            pass
+    assert pauses == [0, pytest.approx(0.03)]

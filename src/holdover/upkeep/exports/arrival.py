@@ -70,7 +70,7 @@ class Arrival:
             self._advance(size)
 
     def writing(self) -> AbstractContextManager[None]:
-        return nullcontext() if self.run.dry_run else self.store.writing()
+        return nullcontext() if self.run.dry_run else self.run.writing()
 
     def skip(self, reason: str, record: Record | None = None) -> None:
         place = None

@@ -5,7 +5,7 @@ from typing import Any
 
 from holdover.capture import edit, intake, lifecycle
 from holdover.capture.drafts import Draft
-from holdover.capture.reconcile import reconcile, reconciling
+from holdover.capture.reconcile import reconcile
 from holdover.errors import InputError
 from holdover.memory import Memory
 from holdover.sources.export_markdown import fingerprint, is_export
@@ -98,7 +98,8 @@ class _Line:
             return None
         new = self._draft()
         new = new._replace(memory=new.memory._replace(id=bullet.id or new.memory.id))
-        with reconciling(self._space):
+        self._store.memory_index.catch_up()  # first, so that other writers do not wait for it
+        with self._run.writing():
             memory = reconcile(self._space, new)
             if bullet.is_ticked and memory.type == "todo":
                 lifecycle.finish(self._space, memory.id)

@@ -19,7 +19,7 @@ from holdover.upkeep.exports.versions import CLOCKS_DIFFER_BY, changes_from, is_
 
 EXCLUDED = "record of an excluded project"
 
-_JUDGED_AT_ONCE = 20
+_JUDGED_AT_ONCE = 8
 _UNSEARCHED = Encoded(b"", None, None)
 _FIELDS = [name for name in MemoryRecord.columns() if name in Memory._fields]
 

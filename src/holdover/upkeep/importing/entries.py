@@ -10,14 +10,13 @@ from typing import NamedTuple
 
 from holdover.capture import imported, intake
 from holdover.capture.drafts import Draft, draft, expiry
-from holdover.capture.reconcile import reconciling
 from holdover.capture.tags import terms_of
 from holdover.errors import ExcludedError, InputError
 from holdover.memory import Memory, Reason, Status
 from holdover.sources.found import Entry
 from holdover.sources.inputs import Input
 from holdover.upkeep.importing import ledger
-from holdover.upkeep.importing.run import Run
+from holdover.upkeep.importing.run import LOCK_SECONDS, Run
 
 MOST_QUESTIONS = 20
 MOST_PROPOSED_TAGS = 10
@@ -25,7 +24,6 @@ MOST_PROPOSED_TAGS = 10
 _BATCH, _AT_ONCE = 50, 17
 # Judging takes most of the time. Past this many entries, each is compared only with the very nearest.
 _MANY_ENTRIES, _FEW_CANDIDATES = 500, 6
-_LOCK_SECONDS = 0.1  # a hook waits a quarter of a second to record a read
 _MOST_TAGS, _LONGEST_TAG, _LONGEST_SOURCE = 32, 60, 150
 _KNOWN = "entry that was imported before"
 _RETIRED: dict[str, tuple[Status, Reason | None]] = {
@@ -146,16 +144,15 @@ def _draft(run: Run, source: Input, waiting: _Waiting, undated: datetime) -> Dra
 
 
 def _store(run: Run, source: Input, drafts: Iterator[tuple[_Waiting, Draft]]) -> None:
-    """Drafting is done between transactions, which leaves the lock free for others. If it is too quick, we wait."""
-    ready, free_until = deque(islice(drafts, _AT_ONCE)), 0.0
+    """Drafting is done between transactions, which leaves the lock free for others."""
+    ready = deque(islice(drafts, _AT_ONCE))
     while ready:
-        time.sleep(max(0, free_until - time.monotonic()))
-        with reconciling(run.space):
+        run.space.store.memory_index.catch_up()  # first, so that other writers do not wait for it
+        with run.writing():
             began = time.monotonic()
             _store_once(run, source, *ready.popleft())
-            while ready and time.monotonic() < began + _LOCK_SECONDS:
+            while ready and time.monotonic() < began + LOCK_SECONDS:
                 _store_once(run, source, *ready.popleft())
-        free_until = (ended := time.monotonic()) + min(ended - began, _LOCK_SECONDS) / 2
         ready += islice(drafts, _AT_ONCE - len(ready))
 
 

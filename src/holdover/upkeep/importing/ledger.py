@@ -55,7 +55,7 @@ def close(run: Run, entry: Entry, keys: Keys, source: str | None) -> bool:
             continue
         if not table.has_any([_detached(memory)]):
             if not run.dry_run:
-                with store.writing():
+                with run.writing():
                     table.add([_detached(memory)])
                     retire(run.space, memory, "done" if entry.standing == "done" else "forgotten")
             return True

@@ -1,8 +1,9 @@
 """What every format's importer is given, and what it must offer."""
 
+import time
 from collections import Counter
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from holdover.upkeep import projects
 from holdover.workspace import Workspace
 
 FOR_THE_SERVER = "which must be imported on the server"
+LOCK_SECONDS = 0.1  # a hook waits a quarter of a second to record a read
 
 
 class Run:
@@ -33,6 +35,7 @@ class Run:
         self.counted: set[str] = set()  # in a dry run, the keys of what would be stored by now
         self.advance: Callable[[float], None] = lambda share: None  # told how much of the current file is done
         self._resolved = cache(self._resolve)
+        self._free_until = 0.0
 
     def skip(self, reason: str, place: str | None = None, count: int = 1) -> None:
         """A reason reads well after a number: "3 × entry with no text". The first place of each is reported."""
@@ -46,6 +49,15 @@ class Run:
         if isinstance(project := self._resolved(home), ExcludedError):
             raise ExcludedError(*project.args)
         return project
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """One of many transactions. Others only poll for the lock, so it is left free for a while between two."""
+        time.sleep(max(0, self._free_until - time.monotonic()))
+        with self.space.store.writing():
+            began = time.monotonic()
+            yield
+        self._free_until = (ended := time.monotonic()) + min(ended - began, LOCK_SECONDS) / 2
 
     def finish(self) -> None:
         if not self.dry_run:
