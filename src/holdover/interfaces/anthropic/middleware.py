@@ -98,9 +98,7 @@ class MemoryMiddleware(anthropic.Middleware):
     def open(self, user: str | None = None, project: ProjectGiven = None) -> Iterator[Holdover]:
         """A user's memory, to list, change or erase, until the block ends. It blocks."""
         caller = self._named(user, None, project)
-        self._background.calls.catch_up(
-            caller.user, self._wait
-        )  # so that it knows of the latest calls
+        self._background.calls.catch_up(caller.user, self._wait)  # so that it knows of the latest calls
         with self._background.people.open(caller.user, caller.project) as memory:
             yield memory
 
