@@ -61,3 +61,26 @@ def test_format_3_opens_whole(machine):
         ]
         best = mem.search_history("灯塔看守人养了小猫")[0]  # by the meaning of its last chunk
         assert (best.turn.id, best.signals["keywords"]) == ("t3", 0)
+
+
+def holds_the_fourth_sample(mem):
+    (summary,) = [each for each in mem.memories() if each.summarises]
+    assert len(mem.expand(summary.id)) == 3
+    assert contents(mem.history(mem.recall("package manager")[0].memory.id)) == ["We use npm.", "We use pnpm now."]
+    assert [(each.content, each.reason) for each in mem.memories("archived")] == [("打印机在楼上。", "aged")]
+    assert mem.search_history("receipts")[0].turn.id == "t1"
+    assert mem.observe(said("Remember: this turn was erased.", id="t2"), session="s1") == (0, [])
+
+
+def test_format_4_opens_whole(machine, clock):
+    put_in_place(machine, 4)
+    with Holdover(project="shop", key=KEY, clock=clock, upkeep=False) as mem:
+        holds_the_fourth_sample(mem)
+        assert mem.undo_tidy().undone == 2
+        assert mem.memories("archived") == []
+
+
+def test_an_export_of_version_1_imports_whole(clock):
+    with Holdover(clock=clock, upkeep=False) as mem:
+        mem.import_from(Path(__file__).parent / "stores" / "export-1.jsonl")
+        holds_the_fourth_sample(mem.in_project("shop"))
