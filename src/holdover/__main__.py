@@ -1,9 +1,14 @@
 """The `holdover` command."""
 
+import atexit
+import gc
 import sys
 
 
 def main() -> None:
+    # Imports make objects that live to the end, so looking through them for garbage, then or at exit, is time lost.
+    gc.set_threshold(25_000)
+    atexit.register(gc.freeze)
     # A hook runs in front of the person's work, so it skips the command-line library and its import time.
     if sys.argv[1:] == ["hook"]:
         _hook()
