@@ -17,8 +17,8 @@ VERSION = (ROOT / ".python-version").read_text(encoding="ascii").strip()
 # Each task's extra, and its commands.
 TASKS = {
     "demo": ("all", [["holdover", "demo"]]),
-    "test": ("all,test", [["pytest", "-n", "auto", "--maxprocesses", "4"]]),
-    "lint": ("all,lint", [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports", "--no-logo"]]),
+    "test": ("all,test,lint", [["pytest", "-n", "auto", "--maxprocesses", "4", "--dist", "worksteal"]]),
+    "lint": ("all,test,lint", [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]]),
 }
 
 
@@ -42,7 +42,7 @@ def set_up(extras: str) -> None:
     print(f"Installing into {VENV} ...", flush=True)
     if not any(VENV.glob(f"installed-{VERSION}-*")):
         subprocess.run([base_python(), "-m", "venv", "--clear", VENV], cwd=ROOT, check=True)
-    run("python", "-m", "pip", "install", "--quiet", "--editable", f".[{extras}]")
+    run("python", "-m", "pip", "install", "--quiet", "--no-compile", "--editable", f".[{extras}]")
     done.write_bytes(project)
 
 

@@ -33,6 +33,9 @@ INHERITED = (
 # Only the model's cache is shared with the real home, so that it is downloaded once.
 os.environ.setdefault("HF_HOME", str(Path(os.environ.get("XDG_CACHE_HOME", "~/.cache"), "huggingface").expanduser()))
 
+# For the processes that this one starts. Test workers already fill the cores, so threads in each would only wait.
+os.environ.update(PYTHON_CPU_COUNT="1", OPENBLAS_NUM_THREADS="1")
+
 os.environ["TZ"] = "UTC"
 getattr(time, "tzset", lambda: None)()
 

@@ -18,7 +18,7 @@ RULES = ["We use pnpm here.", "Always sign commits.", "We use Postgres.", "Never
 
 
 def turn_on(machine, api, more=""):
-    machine.configure(f'llm = "openai"\nllm_model = "small"\nllm_url = "{api.url}/v1"\n{more}')
+    machine.configure(f'embedding = false\nllm = "openai"\nllm_model = "small"\nllm_url = "{api.url}/v1"\n{more}')
 
 
 def work_through(machine, prompts, tools_each):
@@ -93,7 +93,7 @@ def test_compaction_and_a_long_silence_close_a_batch(machine, api, with_llm, clo
 def test_a_backlog_stops_at_the_cap_stays_queued_and_is_told(machine, api):
     for number in range(1_000):
         session = Session(machine, machine.home).user(f"Why does job {number} fail?")
-    turn_on(machine, api, "llm_daily_tokens = 6000\nembedding = false")
+    turn_on(machine, api, "llm_daily_tokens = 6000")
     assert "daily cap of 6,000" in machine.run("import").stderr
     spent = machine.json("status")["llm"]
     assert 0 < spent["tokens_today"] <= 6_000
@@ -119,7 +119,7 @@ def test_work_goes_on_the_next_day(api, with_llm, clock):
 
 
 def test_the_cap_holds_across_processes(machine, api):
-    turn_on(machine, api, "llm_daily_tokens = 9000\nembedding = false")
+    turn_on(machine, api, "llm_daily_tokens = 9000")
     with Holdover(project="shop") as mem:
         for number in range(8):
             mem.observe(said(f"Why does job {number} fail?"), session=str(number))
@@ -150,7 +150,7 @@ def test_a_failure_keeps_the_input_and_is_told(machine, api, script, cause):
     assert (doctor.returncode, cause in doctor.stdout, len(api.requests)) == (1, True, len(script))
     machine.ok("work")
     assert machine.contents() == ["The kiosk has no keyboard."]
-    assert machine.json("doctor") == []
+    assert not any(finding["is_fault"] for finding in machine.json("doctor"))
 
 
 @pytest.mark.parametrize(

@@ -118,7 +118,7 @@ def test_projects_can_be_renamed_and_merged(machine):
 def test_an_excluded_project_is_never_read(machine, pattern):
     acme, tree = machine.repository("clients/acme"), machine.home / "tree"
     git(acme, "worktree", "add", tree)
-    machine.configure(f'exclude = ["{pattern}"]')
+    machine.configure(f'exclude = ["{pattern}"]\nembedding = false')
     with Holdover() as mem:
         mem.remember("I prefer short answers.")
         with pytest.raises(ExcludedError):

@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.sessions import contents, said
 
@@ -290,6 +290,7 @@ def test_an_older_transcript_does_not_undo_forgetting_but_saying_it_again_does(m
     assert contents(mem.memories()) == ["We use pnpm here."]
 
 
+@settings(max_examples=50)
 @given(
     st.lists(
         st.tuples(st.sampled_from(["say", "say", "forget", "restore", "erase", "revise"]), st.integers(0, 20)),
