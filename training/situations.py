@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from examples import memora_sessions
 from fitting import Examples, Recipe, fit
 
+from examples import memora_sessions
 from holdover.models import loader
 from holdover.models.network import directions
 from holdover.models.situations import IDLE, SOFTWARE, numbers_of

@@ -14,9 +14,9 @@ from itertools import groupby
 from pathlib import Path
 
 import numpy as np
-from examples import ACTS, Row, memora_sessions, passages_of, written_pairs, written_rows
 from fitting import Examples, Model, Recipe, fit
 
+from examples import ACTS, Row, memora_sessions, passages_of, written_pairs, written_rows
 from holdover.capture.classify import Passage, numbers_of, signs_of, states_of
 from holdover.capture.judge import judge
 from holdover.capture.weigh import Statement, could_be_related, inputs_of
