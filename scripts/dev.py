@@ -17,7 +17,7 @@ VERSION = (ROOT / ".python-version").read_text(encoding="ascii").strip()
 # Each task's extra, and its commands.
 TASKS = {
     "demo": ("all", [["holdover", "demo"]]),
-    "test": ("all,test,lint", [["pytest", "-n", "logical", "--maxprocesses", "4", "--dist", "worksteal"]]),
+    "test": ("all,test,lint", [["pytest", "-n", "auto", "--maxprocesses", "4", "--dist", "worksteal"]]),
     "lint": (
         "all,test,lint",
         [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports", "--no-logo"]],

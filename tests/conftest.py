@@ -33,9 +33,6 @@ INHERITED = (
 # Only the model's cache is shared with the real home, so that it is downloaded once.
 os.environ.setdefault("HF_HOME", str(Path(os.environ.get("XDG_CACHE_HOME", "~/.cache"), "huggingface").expanduser()))
 
-# For the processes that this one starts. Test workers already fill the cores, so threads in each would only wait.
-os.environ.update(PYTHON_CPU_COUNT="1", OPENBLAS_NUM_THREADS="1")
-
 os.environ["TZ"] = "UTC"
 getattr(time, "tzset", lambda: None)()
 
@@ -43,6 +40,12 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=100, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionstart():
+    """Once the workers are counted, and before they start. They fill the cores, so threads in each would only wait."""
+    os.environ.update(PYTHON_CPU_COUNT="1", OPENBLAS_NUM_THREADS="1")
 
 
 def isolate(patch, root):
