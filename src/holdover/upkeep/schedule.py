@@ -47,7 +47,7 @@ def run_if_due(space: Workspace) -> None:
 def news(space: Workspace) -> str:
     """What the runs have done since the person was last told. Summaries alone are no news."""
     store, rounds = space.store, space.store.table(Rounds)
-    if not (ran := rounds.last("tidy")) or ((told := rounds.last("tidy told")) and told >= ran):
+    if not (ran := rounds.last("tidy change")) or ((told := rounds.last("tidy told")) and told >= ran):
         return ""
     from holdover.store.tidyings import Tidyings
     from holdover.upkeep.tidy.report import in_words

@@ -90,6 +90,8 @@ class Run:
         """With each slice, so that even a run that is killed can be undone."""
         kept = {name: getattr(self.report, name) for name in ("counts", "tiers", "turns_dropped")}
         self._log.save(Tidying(self.report.id or "", self.report.at, kept))
+        if self.report.counts:
+            self._space.store.table(Rounds).mark("tidy change")
 
 
 def tidy(space: Workspace, llm: bool | None) -> TidyReport:
