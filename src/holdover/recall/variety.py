@@ -10,6 +10,7 @@ from holdover.store.index.arrays import Scores, Slots, best
 
 _LEADERS = 5
 _CROWD, _LOOK_ALIKES = 32, 8
+_BLOCK_ROWS = 16  # a larger product wakes the BLAS threads, which then spin against the next embedding
 _RELATED, _ALIKE = 0.3, 0.7  # cosines
 
 
@@ -32,7 +33,8 @@ def crowd_levels(search: Search, slots: Slots, relevances: Scores) -> Levels:
     crowding = np.zeros(len(slots), np.float32)
     if search.probe and len(slots) > _LOOK_ALIKES:
         directions, crowd = search.probe.vectors.directions(slots), best(relevances, _CROWD)
-        cosines = directions @ directions[crowd].T
+        others, starts = directions[crowd].T, range(0, len(slots), _BLOCK_ROWS)
+        cosines = np.concatenate([directions[start : start + _BLOCK_ROWS] @ others for start in starts])
         cosines[crowd, np.arange(len(crowd))] = 0
         likeness = np.sort(cosines)[:, -_LOOK_ALIKES:].mean(axis=1)
         crowding = np.clip((likeness - _RELATED) / (_ALIKE - _RELATED), 0, 1)
