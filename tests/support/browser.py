@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlencode
@@ -28,7 +29,12 @@ def chromium():
     path = require(next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None), "chromium on PATH")
     from playwright.sync_api import sync_playwright
 
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path, args=QUIET) as browser:
+    # Chromium makes a socket in its temporary folder, and a socket's path must be short.
+    with (
+        tempfile.TemporaryDirectory(dir="/tmp", prefix="holdover-", ignore_cleanup_errors=True) as temp,
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=path, args=QUIET, env=os.environ | {"TMPDIR": temp}) as browser,
+    ):
         yield browser
 
 
