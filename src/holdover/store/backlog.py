@@ -64,12 +64,6 @@ class Unread(Table):
         session = "SELECT session FROM turns WHERE user_id = :user AND key = :key"
         self._rows(f"UPDATE unread SET reply_to = '' WHERE user_id = :user AND session = ({session})", key=turn_key)
 
-    def replace_text(self, old: str, new: str) -> None:
-        for key, said, reply_to in self._rows("SELECT turn_key, said, reply_to FROM unread WHERE user_id = :user"):
-            if old in said or old in reply_to:
-                changes = {"said": said.replace(old, new), "reply_to": reply_to.replace(old, new)}
-                self._update("unread", "turn_key", key, changes)
-
     def count(self) -> int:
         return int(self._value("SELECT count(*) FROM unread WHERE user_id = :user"))
 
