@@ -23,6 +23,7 @@ ReviewKind = Literal[PairKind, "sensitive", "tag", "finished", "stale", ModelWri
 # Put away by upkeep, not by the person, so a strong match brings it back.
 DORMANT: tuple[Reason, ...] = ("aged", "capacity")
 PINNED = 5
+LASTING = 4  # from this importance up, age takes a memory out of neither the brief nor the active set
 SHORT_ID = 8
 RELEVANCE = (
     "meaning", "keywords", "all_words", "words_alone", "topic", "situation", "practice", "caution", "other_world",

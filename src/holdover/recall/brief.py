@@ -3,11 +3,10 @@
 from collections.abc import Iterable
 from typing import get_args
 
-from holdover.memory import PINNED, Hit, Memory, MemoryType
+from holdover.memory import LASTING, PINNED, Hit, Memory, MemoryType
 from holdover.recall.freshness import freshness, idle_days
 from holdover.workspace import Workspace
 
-_LASTING = 4  # from this importance up, a memory stays in the brief however old it is
 _PINNED, _PREFERENCES, _TODOS, _OTHERS = range(4)
 # When there is not room for all, each group gets places in this proportion: many preferences must not crowd out
 # yesterday's decision.
@@ -19,7 +18,7 @@ def brief_hits(space: Workspace, memories: Iterable[Memory]) -> list[Hit]:
     now = space.store.now()
     groups: dict[int, list[Hit]] = {group: [] for group in _SHARES}
     for memory in memories:
-        is_cold = memory.importance < _LASTING and idle_days(memory, now) > space.settings.warm_days
+        is_cold = memory.importance < LASTING and idle_days(memory, now) > space.settings.warm_days
         if not memory.has_expired(now) and not (is_cold and group_of(memory) == _OTHERS):
             signals = {
                 "importance": memory.importance / PINNED,

@@ -4,16 +4,14 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from holdover.capture.questions import BORDERLINE
-from holdover.memory import PINNED, Memory
+from holdover.memory import LASTING, PINNED, Memory
 from holdover.recall.freshness import freshness, idle_days, use
 from holdover.settings import Settings
 from holdover.upkeep.tidy.report import Archiving, Planned
 
-_LASTING = 4
-
 
 def never_ages(memory: Memory) -> bool:
-    return memory.importance >= _LASTING or memory.type == "preference" or memory.sensitive
+    return memory.importance >= LASTING or memory.type == "preference" or memory.sensitive
 
 
 def aged(memories: Iterable[Memory], now: datetime, settings: Settings) -> Iterator[Planned]:
